@@ -4,7 +4,7 @@ import hashlib
 import os
 import re
 from collections.abc import Callable
-from contextlib import ExitStack
+from contextlib import ExitStack, suppress
 from functools import cache
 from pathlib import Path
 from typing import Any
@@ -22,6 +22,7 @@ if not re.fullmatch(r"\s*\+?0*[1-9]\d*\s*", _threads := os.environ.get("NUMBA_NU
     raise InputError(f"NUMBA_NUM_THREADS must be a whole number of at least 1, not {_threads!r}. Unset it.")
 with loading("numba"):
     import numba
+    import numba.core.caching
     import numba.core.event
     import numba.extending
 if numba.config.DISABLE_JIT:
@@ -37,10 +38,10 @@ def kernel(function: Callable[..., Any]) -> Any:
     """Compile on first use, releasing the GIL. The cache is keyed on every source that the kernel uses."""
     # numba watches the function's own file alone, but it names the cache's files after the function.
     function.__qualname__ += f"_{sources_digest(Path(function.__code__.co_filename))}"
-    try:
-        return numba.njit(cache=True, **_OPTIONS)(function)
-    except RuntimeError:  # no cache folder is writable
-        return numba.njit(**_OPTIONS)(function)
+    compiled = numba.njit(**_OPTIONS)(function)
+    with suppress(RuntimeError):  # no cache folder is writable
+        compiled._cache = _Cache(function)
+    return compiled
 
 
 def threads() -> int:
@@ -59,6 +60,14 @@ def sources_digest(source: Path) -> str:
             found = (stem.with_suffix(".py") for stem in stems)
             files += [other for other in found if other.is_file() and other not in files]
     return digest.hexdigest()[:16]
+
+
+class _Cache(numba.core.caching.FunctionCache):  # type: ignore[misc]
+    """numba's own loads its whole library first, and SciPy's with it. A kernel calls none of that."""
+
+    def load_overload(self, signature: Any, context: Any) -> Any:
+        with self._guard_against_spurious_io_errors():
+            return self._load_overload(signature, context)
 
 
 class _Compiling(numba.core.event.Listener):  # type: ignore[misc]
