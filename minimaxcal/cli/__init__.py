@@ -1,5 +1,7 @@
 """The command line. It computes nothing, and loads a solver only when a command runs."""
 
+import atexit
+import gc
 import importlib
 import inspect
 import io
@@ -90,6 +92,9 @@ for _module in pkgutil.iter_modules(commands.__path__):
 def main() -> None:
     # Each of its threads takes address space, and it hangs if that runs out. No solver gains from them.
     os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
+    # Searching the libraries' objects for cycles, as they load and at the end, costs a fifth of a short run.
+    gc.set_threshold(100_000)
+    atexit.register(gc.freeze)
     if isinstance(sys.stdout, io.TextIOWrapper):
         sys.stdout.reconfigure(errors="backslashreplace")
     try:

@@ -81,6 +81,9 @@ class Machine(Picklable, ABC):
         """
         return None
 
+    def prepare(self, states: Sequence[Any]) -> None:
+        """It is about to be asked about these states, which all stand before the same round."""
+
     def array_form(self) -> Any:
         """An `ArrayForm` that plays as this machine does, if that beats asking it state by state."""
         return None

@@ -2,16 +2,16 @@
 
 from collections.abc import Hashable, Iterator
 from fractions import Fraction
-from itertools import product
+from functools import partial
 from pathlib import Path
 from typing import Any
 
 from minimaxcal import checker
-from minimaxcal.core.budget import Budget, check_budget, spending
+from minimaxcal.core.budget import Budget, spending
 from minimaxcal.core.errors import InputError, TooLargeError
 from minimaxcal.core.files import PathLike, require_writable
 from minimaxcal.core.machine import Machine, Mix
-from minimaxcal.core.progress import task, watched_task
+from minimaxcal.core.progress import watched_task
 from minimaxcal.core.quantities import count_text
 from minimaxcal.evidence import certificate_files as files
 from minimaxcal.evidence.certificate_files import BITS, CERTIFICATE, REMEDY, WIDTH
@@ -24,6 +24,7 @@ from minimaxcal.induction.states.census import total_states
 from minimaxcal.solvers.limit import Law
 from minimaxcal.solvers.question import read_tolerance
 from minimaxcal.solvers.value import solve
+from minimaxcal.solvers.walk import AnyMove, Walk
 from minimaxcal.solvers.worst import WorstCase
 
 _MEMORY_PER_FILE_BYTE = 12
@@ -188,24 +189,19 @@ def needs_law(game: object, tolerance: float | None) -> bool:
 
 def _tabulate(rules: checker.Game, forecaster: Machine, adversary: Machine) -> Rounds:
     """Every reachable state, with what the machines play after one history that leads to it."""
-    moves = list(product(range(len(rules.grid)), (0, 1)))
-    layer = {rules.start: (forecaster.start, adversary.start)}
+    every = AnyMove(len(rules.grid), (0, rules.start), partial(_following, rules))
+    walk = Walk(files.named_game(rules).rules, every, None, "The certificate", REMEDY, sums=False)
     rounds: Rounds = []
-    with task("Listing the strategies", rules.horizon) as advance:
-        for left in reversed(range(rules.horizon)):
-            following: dict[checker.State, tuple[Hashable, Hashable]] = {}
-            rounds.append([])
-            for state, (own, other) in sorted(layer.items(), key=lambda item: item[0]):
-                check_budget("The certificate", REMEDY)
-                rounds[-1].append(
-                    [list(state), *map(files.dyadic, (forecaster.mix(own), adversary.mix(other)))]
-                )
-                for x, a in moves if left else ():
-                    if (after := rules.play(state, x, a, left)[0]) not in following:
-                        following[after] = forecaster.advance(own, x, a), adversary.advance(other, x, a)
-            layer = following
-            advance(1)
+    for now, mixes in walk.with_mixes(forecaster, adversary):
+        rows = zip((state for (_, state), _ in now.memories), *mixes, strict=True)
+        rounds.append(sorted([list(state), *map(files.dyadic, both)] for state, *both in rows))
     return rounds
+
+
+def _following(rules: checker.Game, memory: tuple[int, checker.State], x: int, y: int) -> Hashable:
+    """The rounds played and the checker's state, one move later."""
+    played, state = memory
+    return played + 1, rules.play(state, x, y, rules.horizon - played - 1)[0]
 
 
 class _Listed(Machine):
@@ -220,8 +216,7 @@ class _Listed(Machine):
         return [Fraction(weight, self._total) for weight in self._weights[state[0]][state[1]]]
 
     def advance(self, state: Any, x: int, y: int) -> Hashable:
-        played = state[0] + 1
-        return played, self._rules.play(state[1], x, y, self._rules.horizon - played)[0]
+        return _following(self._rules, state, x, y)
 
 
 def _result(rules: checker.Game, rounds: Rounds, bits: int, lower: Fraction, upper: Fraction) -> Result:

@@ -1,23 +1,27 @@
 """A worst case's certificate: the forecaster's states and mixes, from which the checker proves bounds."""
 
 import math
-from collections.abc import Hashable
+from collections.abc import Hashable, Sequence
 from fractions import Fraction
 from functools import cache
+from itertools import islice
 from typing import Any
+
+from gmpy2 import mpq
 
 from minimaxcal import checker
 from minimaxcal.core.budget import Budget
 from minimaxcal.core.errors import InputError, TooLargeError
 from minimaxcal.core.files import PathLike
 from minimaxcal.core.machine import Machine, Mix, pure_mix
-from minimaxcal.core.progress import task, watched_task
+from minimaxcal.core.progress import watched_task
 from minimaxcal.core.quantities import count_text
 from minimaxcal.core.rationals import fraction_text, interval_text
 from minimaxcal.evidence import certificate_files as files
 from minimaxcal.evidence.certificate_files import BITS, REMEDY
 from minimaxcal.games.players import bind, machine_of
 from minimaxcal.games.result import proven
+from minimaxcal.solvers.walk import Walk
 from minimaxcal.solvers.worst import WorstCase, as_worst_case
 
 _ABOUT_THE_FILE = "This is the worst case of the forecaster that the file holds, whoever wrote it."
@@ -29,8 +33,8 @@ _BYTES_PER_POSITION = 250
 # With fewer states than this in a round, their growth is no guide to later rounds.
 _STEADY_STATES = 5000
 
-# A state's probabilities as text, and the number of its next state after each forecast and outcome.
-_Row = tuple[tuple[str, ...], tuple[int, ...]]
+# A state's mix, and the number of its next state after each forecast and outcome.
+_Row = tuple[Mix, tuple[int, ...]]
 
 
 def require_alone(forecaster: str) -> None:
@@ -61,30 +65,20 @@ def certify_worst_case(rules: checker.Game, result: WorstCase, path: PathLike, o
 
 def _listed(rules: checker.Game, forecaster: Machine) -> list[list[_Row]]:
     """Each round's states, as far as the forecaster's own mixes lead."""
-    job, written, budget = "The forecaster's states, in a certificate,", cache(_written), Budget.of()
-    layer: dict[Hashable, int] = {forecaster.start: 0}
+    job, rounded = "The forecaster's states, in a certificate,", _Rounded(forecaster)
+    walk = Walk(files.named_game(rules).rules, rounded, None, job, REMEDY, sums=False)
     rounds: list[list[_Row]] = []
-    with task("Listing the forecaster", rules.horizon) as advance:
-        for left in reversed(range(rules.horizon)):
-            following: dict[Hashable, int] = {}
-            rounds.append([])
-            for state in layer:
-                budget.check(job, REMEDY)
-                mix, successors = written(tuple(forecaster.mix(state))), []
-                for x, chance in enumerate(mix) if left else ():
-                    for y in (0, 1) if chance != "0" else ():
-                        after = forecaster.advance(state, x, y)
-                        successors.append(following.setdefault(after, len(following)))
-                rounds[-1].append((mix, tuple(successors)))
-            layer = following
-            sizes = [*map(len, rounds), len(layer)]
-            if (states := sum(sizes[:-1]) + _projected(sizes[-3:], left)) > _MOST_STATES:
-                raise TooLargeError(
-                    f"{job} would number about {count_text(states)} or more, and the limit is "
-                    f"{_MOST_STATES:,}. {REMEDY}"
-                )
-            budget.require(job, REMEDY, memory=states * _BYTES_PER_STATE)
-            advance(1)
+    for left, now in zip(reversed(range(rules.horizon)), walk, strict=True):
+        children = iter(now.children.tolist() if left else ())
+        mixes = (turn.rows for turn in now.turns)
+        rounds.append([(mix, tuple(islice(children, 2 * sum(map(bool, mix))))) for mix in mixes])
+        sizes = [*map(len, rounds), len(now.arrivals)]
+        if (states := sum(sizes[:-1]) + _projected(sizes[-3:], left)) > _MOST_STATES:
+            raise TooLargeError(
+                f"{job} would number about {count_text(states)} or more, and the limit is "
+                f"{_MOST_STATES:,}. {REMEDY}"
+            )
+        Budget.of().require(job, REMEDY, memory=states * _BYTES_PER_STATE)
     return rounds
 
 
@@ -98,10 +92,26 @@ def _projected(sizes: list[int], left: int) -> float:
     return size * max(growth ** min(left - 1, 100), left / 2)
 
 
-def _written(mix: Mix) -> tuple[str, ...]:
+class _Rounded(Machine):
+    """The forecaster, with mixes that a file can hold. Equal ones are one object."""
+
+    def __init__(self, forecaster: Machine) -> None:
+        self.start, self._forecaster, self._short = forecaster.start, forecaster, cache(_short)
+
+    def prepare(self, states: Sequence[Any]) -> None:
+        self._forecaster.prepare(states)
+
+    def mix(self, state: Any) -> Mix:
+        return self._short(tuple(self._forecaster.mix(state)))
+
+    def advance(self, state: Any, x: int, y: int) -> Hashable:
+        return self._forecaster.advance(state, x, y)
+
+
+def _short(mix: Mix) -> Mix:
     if math.lcm(*(int(chance.denominator) for chance in mix)) > _LARGEST_DENOMINATOR:
-        mix = [Fraction(weight, 1 << BITS) for weight in files.dyadic(mix)]
-    return tuple(map(fraction_text, mix))
+        return tuple(mpq(weight, 1 << BITS) for weight in files.dyadic(mix))
+    return mix
 
 
 def _merged(rounds: list[list[_Row]]) -> list[Any]:
@@ -114,7 +124,7 @@ def _merged(rounds: list[list[_Row]]) -> list[Any]:
             distinct.setdefault((mix, tuple(numbers[after] for after in successors)), len(distinct))
             for mix, successors in rounds.pop()
         ]
-        merged.append([[list(mix), list(successors)] for mix, successors in distinct])
+        merged.append([[list(map(fraction_text, mix)), list(successors)] for mix, successors in distinct])
     return merged[::-1]
 
 

@@ -1,17 +1,17 @@
 """A repeated game's two strategies as rows, in the form that a tree's have."""
 
-from collections.abc import Hashable, Iterator
+from collections.abc import Iterator
 from fractions import Fraction
-from operator import add
 
-from minimaxcal.core.budget import check_budget
 from minimaxcal.core.errors import InputError, TooLargeError
+from minimaxcal.core.machine import Mix
 from minimaxcal.core.quantities import count_text
 from minimaxcal.core.rationals import fraction_text, nearest_float
 from minimaxcal.games.players import Player, machine_of
-from minimaxcal.games.repeated import RepeatedGame, State
+from minimaxcal.games.repeated import RepeatedGame, Rules, State
 from minimaxcal.games.result import Result
 from minimaxcal.induction.states.census import total_states
+from minimaxcal.solvers.walk import AnyMove, Walk
 from minimaxcal.trees.strategy_tables import Choice
 from minimaxcal.trees.unfolding import count_histories
 
@@ -38,41 +38,32 @@ def repeated_choices(result: Result) -> Iterator[Choice]:
     rows, columns = game.rules.shape
     names = list(map(str, range(columns))), [str(game.rules.action(x)) for x in range(rows)]
     for number, player in enumerate((result.adversary, result.forecaster), 1):
-        is_blind, machine = number == 1 and game.adversary == "oblivious", machine_of(player)
-        for found, (label, memory) in enumerate(_sets(player, by_state, is_blind), 1):
-            for action, chance in zip(names[number - 1], machine.mix(memory), strict=True):
+        is_blind = number == 1 and game.adversary == "oblivious"
+        for found, (label, mix) in enumerate(_sets(player, by_state, is_blind), 1):
+            for action, chance in zip(names[number - 1], mix, strict=True):
                 exact = None if result.exact is None else fraction_text(chance)
                 yield Choice(number, found, label, action, nearest_float(chance), exact)
 
 
-def _sets(player: Player, by_state: bool, is_blind: bool) -> Iterator[tuple[str, Hashable]]:
-    """Each information set's label, with the player's memory after one history that leads to it."""
-    rules, machine = player.game.rules, machine_of(player)
-    moves = [
-        (x, y, rules.step(x, y), f" {y}" if is_blind else f" {rules.action(x)}:{y}")
-        for x in range(1 if is_blind else rules.shape[0])
-        for y in range(rules.shape[1])
-    ]
-    layer: dict[State | str, Hashable] = {rules.start if by_state else "": machine.start}
-    listed = 0
-    for number in range(1, rules.horizon + 1):
-        _require_few(listed + len(layer) * (rules.horizon - number + 1))
-        listed += len(layer)
-        following: dict[State | str, Hashable] = {}
-        for seen, memory in layer.items():
-            check_budget(_JOB, _REMEDY)
-            if isinstance(seen, str):
-                yield seen.lstrip() or "start", memory
-            else:
-                counts = f", n = {' '.join(map(str, seen[rules.dimension :]))}" * (
-                    len(seen) > rules.dimension
-                )
-                yield f"round {number}, G = {' '.join(map(str, rules.unscaled(seen)))}{counts}", memory
-            for x, y, step, text in moves if number < rules.horizon else ():
-                after = seen + text if isinstance(seen, str) else tuple(map(add, seen, step))
-                if after not in following:
-                    following[after] = machine.advance(memory, x, y)
-        layer = following
+def _sets(player: Player, by_state: bool, is_blind: bool) -> Iterator[tuple[str, Mix]]:
+    """Each information set's label, and the player's mix after one history that leads to it."""
+    rules, listed = player.game.rules, 0
+    forecasts = [""] if is_blind else [f"{rules.action(x)}:" for x in range(rules.shape[0])]
+    seeing = AnyMove(len(forecasts), "", lambda seen, x, y: f"{seen} {forecasts[x]}{y}")
+    walk = Walk(rules, None if by_state else seeing, None, _JOB, _REMEDY, sums=by_state)
+    for number, (now, (mixes,)) in enumerate(walk.with_mixes(machine_of(player)), 1):
+        listed += len(mixes)
+        _require_few(listed + len(now.arrivals) * (rules.horizon - number))
+        if by_state:
+            labels = [f"round {number}, {_state_text(rules, tuple(state))}" for state in now.states.tolist()]
+        else:
+            labels = [seen.lstrip() or "start" for seen, _ in now.memories]
+        yield from zip(labels, mixes, strict=True)
+
+
+def _state_text(rules: Rules, state: State) -> str:
+    counts = " ".join(map(str, state[rules.dimension :]))
+    return f"G = {' '.join(map(str, rules.unscaled(state)))}" + f", n = {counts}" * bool(counts)
 
 
 def _require_few(count: float) -> None:

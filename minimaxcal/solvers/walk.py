@@ -4,7 +4,7 @@ A position is the game's state together with a *memory*, the pair of the strateg
 share a memory, so the strategies are asked once for each memory and the rest is done over arrays.
 """
 
-from collections.abc import Hashable, Iterator
+from collections.abc import Callable, Hashable, Iterator
 from functools import cache
 from typing import Any, NamedTuple
 
@@ -18,7 +18,6 @@ from minimaxcal.core.machine import Machine, Mix, Move
 from minimaxcal.core.rationals import Rational
 from minimaxcal.games.repeated import History, Rules
 from minimaxcal.games.user_strategies import BadMixError
-from minimaxcal.strategies.adversaries import Coin
 
 Indices = NDArray[np.intp]
 Memory = tuple[Hashable, Hashable]
@@ -72,6 +71,11 @@ class Round(NamedTuple):
     children: Indices
     arrivals: Indices
 
+    @property
+    def memories(self) -> list[Any]:
+        """In a walk without sums or contexts, each position's."""
+        return [turn.memory for turn in self.turns]
+
     def chances(self, dtype: type) -> NDArray[Any]:
         """Each edge's probability, given its parent: as `float`, or as `object` for exact fractions."""
         chances: NDArray[Any] = np.array([branch.chance for branch in self.branches], dtype=dtype)
@@ -87,6 +91,21 @@ class Round(NamedTuple):
         """The parent and the move of these edges."""
         moves = (self.branches[branch].move for branch in self.branch_of[chosen].tolist())
         return zip(self.parents[chosen].tolist(), moves, strict=True)
+
+
+class AnyMove(Machine):
+    """Stands for a side that may play every action. What it remembers tells the positions apart."""
+
+    def __init__(
+        self, actions: int, start: Hashable = None, remember: Callable[..., Hashable] = lambda *_: None
+    ) -> None:
+        self.start, self._mix, self._remember = start, [mpq(1, actions)] * actions, remember
+
+    def mix(self, state: Any) -> Mix:
+        return self._mix
+
+    def advance(self, state: Any, x: int, y: int) -> Hashable:
+        return self._remember(state, x, y)
 
 
 class Walk:
@@ -106,7 +125,7 @@ class Walk:
         *,
         sums: bool = True,
     ) -> None:
-        any_row, any_column = (Coin([mpq(1, actions)] * actions) for actions in rules.shape)
+        any_row, any_column = map(AnyMove, rules.shape)
         self._forecaster, self._adversary = forecaster or any_row, adversary or any_column
         self._rules, self._budget, self._job, self._remedy = rules, Budget.of(), job, remedy
         width = len(rules.start) if sums else 0
@@ -128,6 +147,23 @@ class Walk:
                 yield self._play_round(last=not left)
                 self._project(before, left)
                 advance(1)
+
+    def with_mixes(self, *machines: Machine) -> Iterator[tuple[Round, list[list[Mix]]]]:
+        """Each round, and by position what these onlookers would play after one history that leads there."""
+        states: list[list[Hashable]] = [[machine.start] for machine in machines]
+        for played, now in enumerate(self, 1):
+            edges = list(now.edges(now.arrivals)) if played < self._rules.horizon else []
+            mixes = []
+            for machine, own in zip(machines, states, strict=True):
+                machine.prepare(own)
+                mixes.append([machine.mix(state) for state in self._watched(own)])
+                own[:] = [machine.after(own[parent], move) for parent, move in self._watched(edges)]
+            yield now, mixes
+
+    def _watched(self, items: list[Any]) -> Iterator[Any]:
+        for item in items:
+            self._budget.check(self._job, self._remedy)
+            yield item
 
     def follow_only(self, positions: Indices) -> None:
         """Let the next round have no edges but those from these positions."""
@@ -172,8 +208,9 @@ class Walk:
         turns: list[Turn] = []
         branches, targets, ends = [], [], [0]
         following: dict[Memory, int] = {}
-        for number, memory in enumerate(self._memories):
-            self._budget.check(self._job, self._remedy)
+        for machine, states in zip((forecaster, adversary), zip(*self._memories, strict=True), strict=True):
+            machine.prepare(states)
+        for number, memory in enumerate(self._watched(self._memories)):
             try:
                 possible = _turns_from(self._rules, forecaster, adversary, memory)
             except BadMixError as error:

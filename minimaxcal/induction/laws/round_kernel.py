@@ -12,7 +12,7 @@ from minimaxcal.induction.laws.table_layout import (
     Integers,
 )
 from minimaxcal.induction.one_round.rules import Kind
-from minimaxcal.induction.one_round.two_columns import solve_block
+from minimaxcal.induction.one_round.two_columns_compiled import solve_block
 from minimaxcal.induction.runtime.jit import kernel
 
 _MINIMAX = int(Kind.MINIMAX)

@@ -1,34 +1,34 @@
 """Any rule on many matrices at once, in floats, with a bound on the error. Matrices are `[x, y, state]`."""
 
-from collections.abc import Sequence
-
 import numpy as np
 
 from minimaxcal.core.arrays import Array
-from minimaxcal.core.rationals import ROUNDING, Rational, nearest_float
-from minimaxcal.induction.one_round.any_shape import matrix_values
-from minimaxcal.induction.one_round.rules import TWO_COLUMN_ERROR, Kind, Rule
-from minimaxcal.induction.one_round.two_columns import solve_block
-from minimaxcal.induction.runtime.jit import kernel
+from minimaxcal.core.rationals import ROUNDING, nearest_float
+from minimaxcal.induction.one_round.rules import MINIMAX, TWO_COLUMN_ERROR, Kind, Rule
+from minimaxcal.induction.one_round.two_columns import block_solver
 
 # How far a value may be from the simplex method's bounds. It keeps a game's bounds within twelve decimals.
 _ALLOWED_GAP = 2e-12
 # Trying every pair of rows beats the simplex method up to about this many.
-_MOST_PAIRED_ROWS = 20
+MOST_PAIRED_ROWS = 20
+# Rows of equal slope divide by 0, and their crossing is not used.
+_in_numpy = np.errstate(all="ignore")(block_solver(lambda n: [slice(n)], np.where, np.minimum, np.maximum))
 
 
-def round_values(rule: Rule, matrices: Array, size: float) -> tuple[Array, float]:
+def round_values(rule: Rule, matrices: Array, size: float, *, compiled: bool) -> tuple[Array, float]:
     """Each matrix's value under the rule, and a bound on its error if no entry is over `size`."""
     rows, columns, _ = matrices.shape
     if rule.kind is Kind.PURE or (rule.kind is Kind.MINIMAX and min(rows, columns) == 1):
         return matrices.max(axis=1).min(axis=0), 0
-    if rule.kind is Kind.MINIMAX and (columns > 2 or rows > _MOST_PAIRED_ROWS):
+    if rule.kind is Kind.MINIMAX and (columns > 2 or rows > MOST_PAIRED_ROWS):
+        from minimaxcal.induction.one_round.any_shape import matrix_values
+
         values, error = matrix_values(matrices, _ALLOWED_GAP)
         return values, error + 2 * ROUNDING * size
     if rule.kind is Kind.NEIGHBOURS:
-        pairs = [_two_columns(matrices[x : x + 2], Kind.MINIMAX, ()) for x in range(max(rows - 1, 1))]
+        pairs = [_two_columns(matrices[x : x + 2], MINIMAX, compiled) for x in range(max(rows - 1, 1))]
         return np.min(pairs, axis=0), float(TWO_COLUMN_ERROR) * size
-    return _two_columns(matrices, rule.kind, rule.chances), float(TWO_COLUMN_ERROR) * size
+    return _two_columns(matrices, rule, compiled), float(TWO_COLUMN_ERROR) * size
 
 
 def averaged(entries: Array, weights: Array, axis: int, size: float) -> tuple[Array, float]:
@@ -36,13 +36,10 @@ def averaged(entries: Array, weights: Array, axis: int, size: float) -> tuple[Ar
     return (entries * weights).sum(axis=axis, keepdims=True), (2 * entries.shape[axis] + 4) * ROUNDING * size
 
 
-def _two_columns(matrices: Array, kind: Kind, chances: Sequence[tuple[Rational, Rational]]) -> Array:
-    values = np.empty(matrices.shape[2])
-    ends = np.array([list(map(nearest_float, pair)) for pair in chances]).reshape(-1, 2)
-    _solve(matrices.reshape(-1, len(values)), int(kind), ends, values)
+def _two_columns(matrices: Array, rule: Rule, compiled: bool) -> Array:
+    solve, values = _in_numpy, np.empty(matrices.shape[2])
+    if compiled:
+        from minimaxcal.induction.one_round.two_columns_compiled import solve_alone as solve
+    ends = np.array([list(map(nearest_float, pair)) for pair in rule.chances]).reshape(-1, 2)
+    solve(matrices.reshape(-1, len(values)), len(values), int(rule.kind), ends, values)
     return values
-
-
-@kernel
-def _solve(block: Array, kind: int, chances: Array, values: Array) -> None:
-    solve_block(block, len(values), kind, chances, values)

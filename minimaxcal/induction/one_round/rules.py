@@ -18,7 +18,7 @@ from minimaxcal.games.grid import Grid
 
 # Stepping inside a cell costs the adversary at most 2**-40 a round.
 _NUDGE_BITS = 40
-# The error of `two_columns.solve_block`, with that of adding a payment, as a share of the largest entry.
+# The error of `two_columns.py`, with that of adding a payment, as a share of the largest entry.
 TWO_COLUMN_ERROR = Fraction(16, 2**53)
 
 
@@ -32,7 +32,7 @@ class Kind(IntEnum):
     NEIGHBOURS = 4
 
 
-# Those that `two_columns.solve_block` applies.
+# Those that `two_columns.py` applies.
 BLOCK_KINDS = (Kind.MINIMAX, Kind.NEAREST, Kind.SCHEDULED)
 
 

@@ -5,7 +5,7 @@ positions by these rules, and the strategies of the general pass follow them too
 """
 
 from abc import ABC, abstractmethod
-from collections.abc import Callable, Hashable, Iterator, Sequence
+from collections.abc import Hashable, Iterator, Sequence
 from functools import cached_property, lru_cache
 from itertools import islice
 from operator import add, mul
@@ -14,6 +14,7 @@ from typing import Any, NamedTuple, Protocol
 import numpy as np
 from gmpy2 import mpq
 
+from minimaxcal.core.budget import check_budget
 from minimaxcal.core.machine import Machine, Mix, Move, Picklable, pure_mix
 from minimaxcal.core.matrix_game import Equilibrium, Matrix
 from minimaxcal.core.rationals import Rational
@@ -29,6 +30,7 @@ FIXED_REMEDY = (
 )
 
 _ENTRIES_AT_ONCE = 2**20
+_MOVES_AT_ONCE = 2**12
 _REMEMBERED = 2**16
 
 Position = tuple[Any, Hashable, Hashable]
@@ -171,13 +173,55 @@ class Valuation(Picklable, ABC):
 
     def play(self, t: int, position: Position, context: tuple[int, ...]) -> Equilibrium:
         """How the sides that are not fixed play. Their actions keep their names, as the position's do."""
-        stage = self._stage(position, context)
-        children, paid = self.children(t, [(position, stage)])
-        return self.rule.play(self._matrix(stage, map(add, paid, self.values(t + 1, children))))
+        if (t, position, context) not in self._plays:
+            if len(self._plays) >= _REMEMBERED:
+                self._plays.clear()
+            self._solve(t, [(position, self._stage(position, context))])
+        return self._plays[t, position, context]
 
     def step(self, t: int, position: Position, move: Move) -> Position:
-        stage = Stage([move], None, None, *self._shown(position, move[2:]))
-        return self.children(t, [(position, stage)], renaming=False)[0][0]
+        if (t, position, move) not in self._steps:
+            if len(self._steps) >= _REMEMBERED:
+                self._steps.clear()
+            self._follow(t, [(position, Stage([move], None, None, *self._shown(position, move[2:])))])
+        return self._steps[t, position, move]
+
+    def prepare(self, t: int, positions: list[Position]) -> None:
+        """Find the play and the steps of many positions together, which saves most of NumPy's overhead."""
+        if (t, positions) != self._prepared:
+            self._plays.clear()
+            self._steps.clear()
+            size = _MOVES_AT_ONCE // (len(self._rows) * len(self._columns)) + 1
+            for first in range(0, len(positions), size):
+                check_budget()
+                stages = [
+                    (own, stage) for own in positions[first : first + size] for stage in self.node(own).stages
+                ]
+                self._solve(t, stages)
+                self._follow(t, stages)
+            self._prepared = t, positions
+
+    def _solve(self, t: int, stages: list[tuple[Position, Stage]]) -> None:
+        children, paid = self.children(t, stages)
+        entries = map(add, paid, self.values(t + 1, children))
+        for position, stage in stages:
+            self._plays[t, position, stage.moves[0][2:]] = self.rule.play(self._matrix(stage, entries))
+
+    def _follow(self, t: int, stages: list[tuple[Position, Stage]]) -> None:
+        asked = ((t, position, move) for position, stage in stages for move in stage.moves)
+        self._steps.update(zip(asked, self.children(t, stages, renaming=False)[0], strict=True))
+
+    @cached_property
+    def _plays(self) -> dict[Hashable, Equilibrium]:
+        return {}
+
+    @cached_property
+    def _steps(self) -> dict[Hashable, Position]:
+        return {}
+
+    @cached_property
+    def _prepared(self) -> tuple[int, list[Position]]:
+        return 0, []
 
     def _stage(self, position: Position, context: tuple[int, ...]) -> Stage:
         own, other = self._shown(position, context)
@@ -216,15 +260,16 @@ class Optimal(Machine):
         self.remembers_outcomes = bool(opponent and opponent.remembers_outcomes)
         self.state_seconds = 2e-4
 
+    def prepare(self, states: Sequence[Any]) -> None:
+        self._valuation.prepare(states[0][0], list(dict.fromkeys(position for _, position, _ in states)))
+
     def mix(self, state: Any) -> Mix:
-        played = self._play(*state)
+        played = self._valuation.play(*state)
         return played.rows if self._learner else played.columns
 
     def context_mix(self, state: Any) -> Mix:
-        t, position, _ = state
-        values = [
-            self._play(t, position, (c,)).value for c in range(len(self._valuation.game.rules.contexts))
-        ]
+        (t, position, _), valuation = state, self._valuation
+        values = [valuation.play(t, position, (c,)).value for c in range(len(valuation.game.rules.contexts))]
         return pure_mix(values.index(max(values)), len(values))
 
     def shown(self, state: Any, context: int) -> Hashable:
@@ -232,7 +277,7 @@ class Optimal(Machine):
 
     def advance(self, state: Any, x: int, y: int) -> Hashable:
         t, position, context = state
-        return t + 1, self._step(t, position, (x, y, *context)), ()
+        return t + 1, self._valuation.step(t, position, (x, y, *context)), ()
 
     def value(self, state: Any, sums: State) -> Rational | None:
         (t, (_, own, other), _), valuation = state, self._valuation
@@ -244,14 +289,6 @@ class Optimal(Machine):
         (paid,) = space.simplifier.simplify(column, valuation.game.horizon - t).tolist()
         (rest,) = valuation.values(t, [(tuple(column[:, 0].tolist()), own, other)])
         return mpq(paid + rest) / space.unit
-
-    @cached_property
-    def _play(self) -> Callable[..., Equilibrium]:
-        return lru_cache(_REMEMBERED)(self._valuation.play)
-
-    @cached_property
-    def _step(self) -> Callable[..., Position]:
-        return lru_cache(_REMEMBERED)(self._valuation.step)
 
 
 def players(valuation: Valuation, upper: Any) -> tuple[Adversary, Forecaster]:

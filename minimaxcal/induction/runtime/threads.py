@@ -25,8 +25,8 @@ def in_parallel(work: Callable[[_Piece], _Done], pieces: Sequence[_Piece]) -> Ge
 
     Once a piece fails or the caller stops, no other is begun, and those under way are waited for.
     """
-    threads = thread_count()
-    if min(threads, len(pieces)) <= 1 or threading.current_thread().name.startswith(_NAME):
+    threads = thread_count() if len(pieces) > 1 else 1
+    if threads == 1 or threading.current_thread().name.startswith(_NAME):
         yield from map(work, pieces)
         return
     futures = [_pool(threads).submit(copy_context().run, work, piece) for piece in pieces][::-1]

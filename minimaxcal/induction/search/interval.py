@@ -21,6 +21,8 @@ from minimaxcal.games.repeated import RepeatedGame
 from minimaxcal.games.result import SEARCH, Result, proven
 from minimaxcal.induction.one_round.rules import PURE
 from minimaxcal.induction.passes.general import costs
+from minimaxcal.induction.passes.general.backward import GeneralPass, Roots
+from minimaxcal.induction.passes.general.fixed_sides import FixedSides
 from minimaxcal.induction.passes.positions import Optimal
 from minimaxcal.induction.search.floors import floors, split_ece
 from minimaxcal.induction.search.sequences import Spread, bad_sequences, follow
@@ -100,9 +102,6 @@ def _with_ending(
     stepper: Stepper, found: _Found, sequence: list[int], least: Fraction, work: float
 ) -> _Found:
     """Improve on a sequence by ever longer best responses at its end, until the work is spent."""
-    from minimaxcal.induction.passes.general.backward import GeneralPass, Roots
-    from minimaxcal.induction.passes.general.fixed_sides import FixedSides
-
     game, forecaster, opening = stepper.game, stepper.forecaster, found.adversary
     simplifier, sides = Simplifier(game.rules), FixedSides(game.rules, forecaster, None, [stepper.form, None])
     stepper.limit, horizon = stepper.work + work, game.horizon

@@ -5,8 +5,8 @@ import numpy as np
 from minimaxcal.core.arrays import Array
 from minimaxcal.core.errors import OutOfReachError
 from minimaxcal.induction.runtime.jit import inlined, kernel
+from minimaxcal.induction.states.keys import ABSENT
 
-ABSENT = -1
 _MOST_KEYS = 2**31 - 1
 _MULTIPLIER = 0x5851F42D4C957F2D
 # The first slots of this many keys are read before any is looked at, so that their waits for memory overlap.

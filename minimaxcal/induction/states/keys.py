@@ -1,12 +1,15 @@
 """States as keys: rows of 64-bit words, in which each coordinate has some bits of its own."""
 
 from collections.abc import Sequence
+from importlib import import_module
 from typing import Any, NamedTuple
 
 import numpy as np
 
 from minimaxcal.core.arrays import Array
 
+# The number of a key that a table does not hold.
+ABSENT = -1
 _WORD_BITS = 63
 # A coordinate that is too long for one word is cut into fields of this length.
 _FIELD_BITS = 62
@@ -66,3 +69,35 @@ class Packing:
                 states[coordinate] += (word & (1 << bits) - 1).astype(self._dtype) << first
                 word >>= bits
         return states, tags
+
+
+class SortedKeys:
+    """A `KeyTable` that needs no compiler and is slower. It numbers keys in order, once all are added."""
+
+    def __init__(self, words: int, expected: int) -> None:
+        self.keys: Array = np.empty((0, words), np.int64)
+
+    @classmethod
+    def of(cls, keys: Array) -> "SortedKeys":
+        """`keys` are those of such a table."""
+        table = cls(keys.shape[1], 0)
+        table.keys = keys
+        return table
+
+    def add(self, keys: Array) -> None:
+        ordered = np.sort(_as_scalars(np.vstack([self.keys, keys])))
+        self.keys = ordered[np.append(True, ordered[1:] != ordered[:-1]), np.newaxis].view(np.int64)
+
+    def find(self, keys: Array) -> Array:
+        known, sought = _as_scalars(self.keys), _as_scalars(keys)
+        places = np.minimum(known.searchsorted(sought), len(known) - 1)
+        return np.where(known[places] == sought, places, ABSENT)
+
+
+def table_kind(*, compiled: bool) -> Any:
+    """Only the compiled one loads numba."""
+    return import_module("minimaxcal.induction.states.key_table").KeyTable if compiled else SortedKeys
+
+
+def _as_scalars(keys: Array) -> Array:
+    return (keys if keys.shape[1] == 1 else keys.view(f"V{8 * keys.shape[1]}"))[:, 0]

@@ -3,7 +3,7 @@
 from minimaxcal.solvers.engines.by_bracket import ByBracket
 from minimaxcal.solvers.engines.by_formula import ConstantForecast, OnlyAction
 from minimaxcal.solvers.engines.by_fractions import ByFewFractions, ByFractions
-from minimaxcal.solvers.engines.by_general import ByGeneral
+from minimaxcal.solvers.engines.by_general import ByGeneral, ByNumPy
 from minimaxcal.solvers.engines.by_lattice import ByLattice
 from minimaxcal.solvers.engines.by_laws import ByLaw, ByTheorem
 from minimaxcal.solvers.engines.by_lp import ByLP
@@ -19,6 +19,7 @@ ENGINES: list[type[Engine]] = [
     ByLattice,
     ByFewFractions,
     ByGeneral,
+    ByNumPy,
     ByLaw,
     ByOutcomes,
     BySequences,

@@ -10,7 +10,7 @@ from dataclasses import replace
 from fractions import Fraction
 from functools import partial
 from itertools import combinations_with_replacement
-from typing import TYPE_CHECKING, Any, NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 from gmpy2 import mpq
@@ -25,13 +25,12 @@ from minimaxcal.games.result import Result, proven
 from minimaxcal.induction.brackets import farthest_coin
 from minimaxcal.induction.one_round.rules import MINIMAX, PURE
 from minimaxcal.induction.passes.general import costs
+from minimaxcal.induction.passes.general.backward import GeneralPass, Roots
+from minimaxcal.induction.passes.positions import Optimal
 from minimaxcal.induction.states.census import total_states
 from minimaxcal.induction.states.simplifying import Simplifier
 from minimaxcal.solvers.question import Engine
 from minimaxcal.strategies.adversaries import Coin
-
-if TYPE_CHECKING:
-    from minimaxcal.induction.passes.general.backward import GeneralPass
 
 # For each search in turn: how many of the last outcomes the adversary remembers, and the steps of ascent.
 _SEARCHES = ((0, 500), (2, 1000), (4, 2000))
@@ -86,8 +85,6 @@ class ByBracket(Engine):
         return cost._replace(seconds=3 * cost.seconds)
 
     def run(self, budget: Budget) -> Result:
-        from minimaxcal.induction.passes.general.backward import GeneralPass
-
         game, asked = self.game, self.question.tolerance or 0
         adaptive = GeneralPass(self.question.simplifier, game, MINIMAX, budget)
         seeing = adaptive.solve()
@@ -136,21 +133,17 @@ class ByBracket(Engine):
             )
 
     def _against(self, adversary: Machine, budget: Budget) -> _Bound:
-        from minimaxcal.induction.passes.general.backward import GeneralPass
-
         best = GeneralPass(Simplifier(self.game.rules), self.game, PURE, budget, adversary=adversary).solve()
         return _Bound(best.lower, adversary)
 
-    def _openings(self, adaptive: "GeneralPass", seconds: float) -> Iterator[_Attempt]:
+    def _openings(self, adaptive: GeneralPass, seconds: float) -> Iterator[_Attempt]:
         for rounds in range(2, self.game.horizon + 1):
             opening = replace(self.game, horizon=rounds)  # type: ignore[type-var]
             if (cost := _lp_cost(opening)).seconds > seconds:
                 return
             yield _Attempt(cost, 1, partial(self._after_opening, opening, adaptive))
 
-    def _after_opening(self, opening: RepeatedGame, adaptive: "GeneralPass", budget: Budget) -> _Bound:
-        from minimaxcal.induction.passes.general.backward import Roots
-        from minimaxcal.induction.passes.positions import Optimal
+    def _after_opening(self, opening: RepeatedGame, adaptive: GeneralPass, budget: Budget) -> _Bound:
         from minimaxcal.trees.solving import solve_opening
 
         rules, rounds = opening.rules, opening.horizon

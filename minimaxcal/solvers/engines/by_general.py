@@ -5,17 +5,22 @@ import math
 from minimaxcal.core.budget import Budget, Cost
 from minimaxcal.games.result import Result
 from minimaxcal.induction.brackets import DEFAULT_WIDTH
+from minimaxcal.induction.one_round.in_floats import MOST_PAIRED_ROWS
 from minimaxcal.induction.passes.general import costs
+from minimaxcal.induction.passes.general.backward import GeneralPass
 from minimaxcal.induction.states.census import total_states
 from minimaxcal.solvers.question import CompiledEngine, Question
 
 # Only to rank the engine, where nothing is known of how a fixed side's states merge.
 _GUESSED_POSITION_SECONDS = 3e-7
+# Without the compiler the pass takes about this many times as long, and is never given a longer job.
+_NUMPY_SLOWDOWN = 3
+_MOST_NUMPY_SECONDS = 0.5
 
 
 class ByGeneral(CompiledEngine):
     name = "general"
-    takes_contexts = rounds = resumes = True
+    takes_contexts = rounds = resumes = compiled = True
 
     def __init__(self, question: Question, budget: Budget) -> None:
         super().__init__(question, budget)
@@ -36,7 +41,28 @@ class ByGeneral(CompiledEngine):
         return Cost(seconds=states * _GUESSED_POSITION_SECONDS, firm=False)
 
     def run(self, budget: Budget) -> Result:
-        from minimaxcal.induction.passes.general.backward import GeneralPass
-
         question, sides = self.question, (self.question.forecaster, self.question.adversary)
-        return GeneralPass(question.simplifier, self.game, question.stage_rule, budget, *sides).solve()
+        simplifier, rule = question.simplifier, question.stage_rule
+        return GeneralPass(simplifier, self.game, rule, budget, *sides, compiled=self.compiled).solve()
+
+
+class ByNumPy(ByGeneral):
+    """The same pass in NumPy alone, which ends a small game before the compiler would have loaded."""
+
+    name = "numpy"
+    compiled = False
+
+    def __init__(self, question: Question, budget: Budget) -> None:
+        super().__init__(question, budget)
+        self.start_up_seconds = 0.02  # behind the exact pass, whose fraction is worth more
+
+    def declines(self) -> str | None:
+        actions, outcomes = self.game.rules.shape
+        if not self.question.is_free or outcomes != 2 or actions > MOST_PAIRED_ROWS:
+            return f"NumPy alone takes two outcomes, at most {MOST_PAIRED_ROWS} actions and no fixed strategy"
+        return super().declines()
+
+    def cost(self) -> Cost:
+        cost = super().cost()
+        seconds = _NUMPY_SLOWDOWN * cost.seconds
+        return cost._replace(seconds=seconds, obstacle="needs the compiler" * (seconds > _MOST_NUMPY_SECONDS))

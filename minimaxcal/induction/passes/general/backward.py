@@ -31,7 +31,7 @@ from minimaxcal.induction.passes.positions import (
     Valuation,
     players,
 )
-from minimaxcal.induction.states.key_table import ABSENT, KeyTable
+from minimaxcal.induction.states.keys import ABSENT
 from minimaxcal.induction.states.simplifying import Simplifier
 
 # An adversary whose states have doubled for this many rounds is expected to go on so.
@@ -64,15 +64,17 @@ class GeneralPass(Valuation):
         sides: FixedSides | None = None,
         roots: Roots | None = None,
         patience: float = math.inf,
+        compiled: bool = True,
     ) -> None:
         """`roots` take the place of the game's start. Their memories are rows of `sides`.
 
         Against a fixed side it counts its `seconds` as it lists, and gives up if they would pass `patience`.
+        Only a pass from the start, with neither side fixed, can do without being `compiled`.
         """
         super().__init__(game, rule, GameSpace(simplifier), forecaster, adversary)
         if forecaster or adversary:
             sides = sides or FixedSides(game.rules, forecaster, adversary)
-        self._rounds, self._budget = Rounds(simplifier, rule, sides), budget
+        self._rounds, self._budget = Rounds(simplifier, rule, sides, compiled), budget
         memories = np.array([sides.start]) if sides else None
         self._roots = roots or Roots(0, np.array([game.rules.start]), memories)
         self._job = f"Backward induction for {game.rules.label}"
@@ -101,7 +103,7 @@ class GeneralPass(Valuation):
             self._rounds.simplifier.simplify(states, self.game.horizon - positions.t)
         )
         table = self._tables[positions.t]
-        values = table.find(self._rounds, states, positions.memories)
+        values = table.find(states, positions.memories)
         return values + paid, table.valued.error + 2.0**-50 * float(abs(values).max() + abs(paid).max())
 
     def values(self, t: int, positions: list[Position]) -> list[Rational]:
@@ -110,7 +112,7 @@ class GeneralPass(Valuation):
             return [0] * len(positions)
         states = np.array([position[0] for position in positions], simplifier.dtype).T
         memories = np.array([sides.memory(*rest) for _, *rest in positions]) if sides and not ended else None
-        values = self._tables[t].find(self._rounds, states, memories)
+        values = self._tables[t].find(states, memories)
         return [mpq(value) * self.space.unit for value in values.tolist()]
 
     @cached_property
@@ -122,7 +124,8 @@ class GeneralPass(Valuation):
                 memory=costs.kept_bytes(self._sizes, self._rounds.packing.words()),
             )
             rounds = range(self.game.horizon, self._roots.t - 1, -1)
-            return dict(zip(rounds, map(_Table, self._sweep(budget, keeping=True)), strict=True))
+            tables = (_Table(self._rounds, valued) for valued in self._sweep(budget, keeping=True))
+            return dict(zip(rounds, tables, strict=True))
 
     def _sweep(self, budget: Budget, *, keeping: bool = False) -> Iterator[Valued]:
         """Each round's values, from the last to the first."""
@@ -211,24 +214,21 @@ class GeneralPass(Valuation):
 
 
 class _Table:
-    def __init__(self, valued: Valued) -> None:
-        self.valued = valued
+    def __init__(self, rounds: Rounds, valued: Valued) -> None:
+        self._rounds, self.valued = rounds, valued
 
-    def find(self, rounds: Rounds, states: Array, memories: Array | None) -> Array:
+    def find(self, states: Array, memories: Array | None) -> Array:
         """A position that the fixed sides never reach counts as 0: any play from there is a best response."""
-        tags = self._memories.find(memories) if self._memories and memories is not None else None
-        bits = bits_for(self.valued.memories)
-        places = self._keys.find(rounds.packing.pack(states, tags if tags is None else tags.clip(0), bits))
+        (keys, known), bits = self._indexed, bits_for(self.valued.memories)
+        tags = known.find(memories) if known and memories is not None else None
+        places = keys.find(self._rounds.packing.pack(states, tags if tags is None else tags.clip(0), bits))
         found = (places != ABSENT) & (tags is None or tags != ABSENT)
         return np.where(found, self.valued.values[places], 0)
 
     @cached_property
-    def _keys(self) -> KeyTable:
-        return KeyTable.of(self.valued.keys)
-
-    @cached_property
-    def _memories(self) -> KeyTable | None:
-        return None if self.valued.memories is None else KeyTable.of(self.valued.memories)
+    def _indexed(self) -> list[Any]:
+        """The tables of the keys and of the memories."""
+        return [rows if rows is None else self._rounds.table_kind.of(rows) for rows in self.valued[:2]]
 
 
 def _last_to_first(

@@ -4,7 +4,7 @@ Their states, here called memories, do not depend on the game's own, so each is 
 """
 
 from collections.abc import Sequence
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 
@@ -13,7 +13,7 @@ from minimaxcal.core.arrays import Array
 from minimaxcal.core.budget import check_budget
 from minimaxcal.core.machine import Machine
 from minimaxcal.games.repeated import Rules
-from minimaxcal.induction.states.key_table import ABSENT, KeyTable
+from minimaxcal.induction.states.keys import ABSENT, table_kind
 
 _MOVES_AT_ONCE = 2**17
 
@@ -55,7 +55,8 @@ class FixedSides:
 
     def turn(self, t: int, memories: Array) -> Turn:
         """After the last round nothing is remembered."""
-        table = KeyTable(memories.shape[1], len(memories)) if t + 1 < self._rules.horizon else None
+        last = t + 1 == self._rules.horizon
+        table = None if last else table_kind(compiled=True)(memories.shape[1], len(memories))
         size = _MOVES_AT_ONCE // int(np.prod(self._shape)) + 1
         parts = [self._play(memories[first : first + size], table) for first in range(0, len(memories), size)]
         *mixes, following = zip(*parts, strict=True)
@@ -63,7 +64,7 @@ class FixedSides:
         next_memories = table.keys.copy() if table else memories[:1]
         return Turn(memories, contexts, rows, columns, np.concatenate(following, axis=-1), next_memories)
 
-    def _play(self, memories: Array, table: KeyTable | None) -> tuple[Array | None, ...]:
+    def _play(self, memories: Array, table: Any) -> tuple[Array | None, ...]:
         """For these memories, a `Turn`'s three mixes and its `following`, which are numbers in `table`."""
         check_budget("Asking the strategy")
         rules, count, (contexts, actions, outcomes) = self._rules, len(memories), self._shape

@@ -21,8 +21,7 @@ from minimaxcal.induction.passes.general.fixed_sides import FixedSides, Turn
 from minimaxcal.induction.passes.general.resuming import SavedWork
 from minimaxcal.induction.runtime.threads import in_parallel, thread_count
 from minimaxcal.induction.states.endings import Endings
-from minimaxcal.induction.states.key_table import ABSENT, KeyTable
-from minimaxcal.induction.states.keys import Packing
+from minimaxcal.induction.states.keys import ABSENT, Packing, table_kind
 from minimaxcal.induction.states.simplifying import Simplifier
 
 # The bytes of one piece's arrays: few enough for the cache, and enough to outweigh the calls from Python.
@@ -77,8 +76,9 @@ def bits_for(memories: Array | None) -> int:
 
 
 class Rounds:
-    def __init__(self, simplifier: Simplifier, rule: Rule, sides: FixedSides | None) -> None:
+    def __init__(self, simplifier: Simplifier, rule: Rule, sides: FixedSides | None, compiled: bool) -> None:
         self.simplifier, self.rules, self._rule, self.sides = simplifier, simplifier.rules, rule, sides
+        self._compiled, self.table_kind = compiled, table_kind(compiled=compiled)
         self.packing = Packing(*simplifier.bounds(), simplifier.dtype)
         # What a move always pays comes off first. Moves that then add the same are followed once.
         steps = simplifier.steps()
@@ -102,12 +102,12 @@ class Rounds:
     def following(self, layer: Layer, saved: SavedWork) -> Layer:
         def distinct(piece: slice) -> Array:
             keys = self._successors(layer, piece).keys
-            own = KeyTable(keys.shape[1], min(len(keys), 4 * (piece.stop - piece.start)))
+            own = self.table_kind(keys.shape[1], min(len(keys), 4 * (piece.stop - piece.start)))
             own.add(keys)
-            return own.keys
+            return np.asarray(own.keys)
 
         memories = layer.turn and layer.turn.next_memories
-        table = KeyTable(self.packing.words(bits_for(memories)), len(layer.keys) * 3 // 2)
+        table = self.table_kind(self.packing.words(bits_for(memories)), len(layer.keys) * 3 // 2)
         if begun := saved.take_step(step := f"listing {layer.t}"):
             table.add(begun.pop("keys"))
         for done, keys in self._each(distinct, len(layer.keys), begun):
@@ -137,7 +137,10 @@ class Rounds:
 
     def values(self, layer: Layer, after: Valued, saved: SavedWork) -> Valued:
         begun = saved.take_step(step := f"values {layer.t}")
-        table, values = KeyTable.of(after.keys), begun["values"] if begun else np.empty(len(layer.keys))
+        table, values = (
+            self.table_kind.of(after.keys),
+            begun["values"] if begun else np.empty(len(layer.keys)),
+        )
         largest = max(after.values.max(), -after.values.min()) + abs(self._outright).max()
 
         def fill(piece: slice) -> float:
@@ -179,7 +182,7 @@ class Rounds:
             if mix is not None:
                 matrices, rounding = averaged(matrices, np.expand_dims(mix, 3 - axis), axis, size)
                 error += rounding
-        solved = [round_values(self._rule, stage, size) for stage in matrices]
+        solved = [round_values(self._rule, stage, size, compiled=self._compiled) for stage in matrices]
         by_context, error = np.array([values for values, _ in solved]), error + max(own for _, own in solved)
         if rules.chances:
             chances = np.array([[nearest_float(chance)] for chance in rules.chances])
@@ -208,13 +211,13 @@ class Rounds:
         self, work: Callable[[slice], _Done], states: int, begun: State, *, in_turn: bool = False
     ) -> Iterator[tuple[int, _Done]]:
         """Where each piece ends, and its result. Those that an earlier run has `begun` with are left out."""
-        threads, total = thread_count(), states * self._state_bytes
+        threads, total = thread_count() if self._compiled else 1, states * self._state_bytes
         count = min(threads * math.ceil(total / threads / _PIECE_BYTES), total // _LEAST_SHARED_BYTES)
         size = math.ceil(states / max(count, 1))
         pieces = [
             slice(first, min(first + size, states)) for first in range(begun.get("done", 0), states, size)
         ]
-        wave = 1 if in_turn else threads * _WAVE_PER_THREAD
+        wave = 1 if in_turn or threads == 1 else threads * _WAVE_PER_THREAD
         for first in range(0, len(pieces), wave):
             for place, done in enumerate(in_parallel(work, pieces[first : first + wave]), first):
                 check_budget(f"Backward induction for {self.rules.label}", "Choose a smaller game.")

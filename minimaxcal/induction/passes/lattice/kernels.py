@@ -8,7 +8,7 @@ allocate nothing, and a state's value does not depend on its neighbours in the b
 from typing import Any
 
 from minimaxcal.core.arrays import Array
-from minimaxcal.induction.one_round.two_columns import solve_block
+from minimaxcal.induction.one_round.two_columns_compiled import solve_block
 from minimaxcal.induction.passes.lattice.layout import BLOCK, LANES, MISSING, Layout, Transition
 from minimaxcal.induction.runtime.intrinsics import copy_lanes, item, put
 from minimaxcal.induction.runtime.jit import inlined, kernel
