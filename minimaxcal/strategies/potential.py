@@ -7,23 +7,20 @@ has the proof.
 Every step is in integers or is correctly rounded by MPFR, so the results are the same on every platform.
 """
 
-from collections.abc import Hashable, Sequence
+from collections.abc import Sequence
 from fractions import Fraction
 from functools import lru_cache
 from itertools import pairwise
-from typing import Any
 
 import gmpy2
 from gmpy2 import mpfr, mpq
 
-from minimaxcal.core.array_forms import ArrayForm
-from minimaxcal.core.machine import Machine, Mix
-from minimaxcal.core.matrix_game import peak
+from minimaxcal.core.machine import Machine
 from minimaxcal.games.calibration import CalibrationGame
 from minimaxcal.games.grid import Grid
 from minimaxcal.games.multicalibration import MulticalibrationGame
+from minimaxcal.strategies.greedy import Greedy
 from minimaxcal.strategies.per_context import PerContext
-from minimaxcal.strategies.summing_form import summing_form
 
 _PRECISION_BITS = 128
 # Each 1 / lam is a multiple of 2^-40, so that C is a short fraction.
@@ -34,13 +31,9 @@ _HIGHEST_RATE = 512
 _PLAY_BITS = 64
 # The most that this rounding adds to the forecaster's expected potential in one round.
 ROUNDING_PER_ROUND = Fraction(1, 2**60)
-_CACHED_ROWS = 100_000
 
 _NEAREST = gmpy2.context(precision=_PRECISION_BITS)
 _UPWARD = gmpy2.context(precision=_PRECISION_BITS, round=gmpy2.RoundUp)
-
-# What a forecast adds to the potential after outcome 0, and how much more it adds after outcome 1.
-Row = tuple[int, int]
 
 
 @lru_cache(maxsize=32)
@@ -105,56 +98,31 @@ def _is_safe(rate: mpq, steps: Sequence[tuple[mpq, mpq]], radius: mpq) -> bool:
     return bool(excess <= rate * radius)
 
 
-class Potential(Machine):
-    """Play the mix that minimises the next round's expected potential against the worse outcome.
+class Potential(Greedy):
+    """Each forecast's row depends on its own bias alone."""
 
-    The state is the biases, times the grid's common denominator.
-    """
-
-    anytime = True
-    steady = True
+    bits = _PLAY_BITS
 
     def __init__(self, game: CalibrationGame) -> None:
-        self._rules, self._scale, self._points = game.rules, game.rules.scale, game.rules.points
+        super().__init__(game)
         self._lengths = [mpq(1 / rate) for rate in potential_rates(game.grid)]
         self._radius, self._constant = game.grid.radius, potential_constant(game.grid)
-        self._rows: list[dict[int, Row]] = [{} for _ in self._points]
-        self.start = (0,) * len(self._points)
         self.guarantee = game.rules.measure.bound_from_ece(self.guarantee_after(game.horizon), game.horizon)
 
     def guarantee_after(self, rounds: int) -> Fraction:
         """A proven bound on the expected ECE after any number of rounds, against every adversary."""
         return self._radius + self._constant / rounds + ROUNDING_PER_ROUND
 
-    def mix(self, state: Any) -> Mix:
-        rows: list[Any] = list(map(dict.get, self._rows, state))
-        while None in rows:
-            x = rows.index(None)
-            rows[x] = self._new_row(x, state[x])
-        return lowest_mix(rows, _PLAY_BITS)
-
-    def advance(self, state: Any, x: int, y: int) -> Hashable:
-        following = list(state)
-        following[x] += y * self._scale - self._points[x]
-        return tuple(following)
-
-    def array_form(self) -> ArrayForm | None:
-        return summing_form(self, self._rules)
-
-    def _new_row(self, x: int, bias: int) -> Row:
-        known = self._rows[x]
-        if len(known) * len(self._rows) > _CACHED_ROWS:
-            known.clear()
-        after = bias - self._points[x]
+    def terms(self, x: int, bias: int) -> tuple[int, ...]:
+        after = bias - self.rules.points[x]
         dry = self._potential(x, after)
-        row = known[bias] = dry - self._potential(x, bias), self._potential(x, after + self._scale) - dry
-        return row
+        return dry - self._potential(x, bias), self._potential(x, after + self.rules.scale) - dry
 
     def _potential(self, x: int, bias: int) -> int:
         """`psi`, in units of `2^-64 / scale`."""
-        size, length = abs(bias), self._lengths[x]
-        tail = _NEAREST.mul(_NEAREST.exp(-size / (self._scale * length)), length)
-        return (size << _PLAY_BITS) + self._scale * int(_NEAREST.rint(_NEAREST.mul_2exp(tail, _PLAY_BITS)))
+        size, length, scale = abs(bias), self._lengths[x], self.rules.scale
+        tail = _NEAREST.mul(_NEAREST.exp(-size / (scale * length)), length)
+        return (size << _PLAY_BITS) + scale * int(_NEAREST.rint(_NEAREST.mul_2exp(tail, _PLAY_BITS)))
 
 
 def potential(game: CalibrationGame | MulticalibrationGame) -> Machine:
@@ -166,16 +134,3 @@ def potential(game: CalibrationGame | MulticalibrationGame) -> Machine:
     apart = PerContext(each, contexts)
     apart.guarantee = game.plain.rules.measure.bound_from_ece(bound, game.horizon)
     return apart
-
-
-def lowest_mix(rows: Sequence[Row], bits: int) -> Mix:
-    """The mix that adds least against the worse outcome, in multiples of `2^-bits`."""
-    *_, rising, falling = peak(rows)
-    mix = [0] * len(rows)
-    if rising == falling:
-        mix[rising] = 1
-    else:
-        up, down = rows[rising][1], -rows[falling][1]
-        mix[rising] = mpq((down << bits) // (up + down), 1 << bits)
-        mix[falling] = 1 - mix[rising]
-    return mix
