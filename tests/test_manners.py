@@ -131,7 +131,7 @@ def test_round_to_nearest_is_a_function_of_the_history_alone():
     assert [forecaster(history) for history in ([], [("1/2", 1)], [])] == [(0, 1, 0)] * 3
 
 
-@pytest.mark.parametrize("used", ["intrinsics.py", "layout.py", "axes.py"])
+@pytest.mark.parametrize("used", ["simd.py", "layout.py", "axes.py"])
 def test_a_kernels_cache_is_keyed_on_the_sources_that_it_uses(used, monkeypatch):
     from minimaxcal.induction.passes.lattice import kernels
 

@@ -80,6 +80,29 @@ def simple_fraction(number: Any) -> Fraction | None:
     return Fraction(p if number > 0 else -p, q)
 
 
+def may_be_simple(doubles: Any) -> Any:
+    """For an array: False where the double is surely the nearest to no small fraction. Most are told so.
+
+    It follows the same continued fraction in floats. Their errors stay too small to miss such a fraction.
+    """
+    import numpy as np
+
+    with np.errstate(all="ignore"):
+        found, size = ~np.isfinite(doubles), abs(doubles)
+        rest, p, q, earlier_p, earlier_q = size, 1, 0, 0, 1
+        while np.any(np.multiply(p, q) <= 10 ** _SIMPLE_DIGITS[8]):
+            whole = np.floor(rest)
+            p, q, earlier_p, earlier_q, rest = (
+                whole * p + earlier_p,
+                whole * q + earlier_q,
+                p,
+                q,
+                1 / (rest - whole),
+            )
+            found |= (p / q == size) & (p * q <= 10 ** _SIMPLE_DIGITS[8])
+    return found
+
+
 def read_count(value: object, what: str, *, least: int = 1) -> int:
     """Return `value` as a whole number of at least `least`."""
     if isinstance(value, bool) or not isinstance(value, numbers.Integral):

@@ -11,7 +11,7 @@ from gmpy2 import mpq
 
 from minimaxcal.core.budget import Budget
 from minimaxcal.core.errors import InputError
-from minimaxcal.core.rationals import Rational, read_number, simple_fraction
+from minimaxcal.core.rationals import Rational, may_be_simple, read_number, simple_fraction
 from minimaxcal.trees.builder import SMALLER_GAME, require_few_nodes
 from minimaxcal.trees.nodes import NONE, InformationSet, Nodes
 from minimaxcal.trees.tree import Tree
@@ -20,6 +20,7 @@ Names = tuple[str, ...]
 
 _JOB = "Reading the matrix"
 _BYTES_PER_CELL = 200
+_FEW_CELLS = 200
 _SHORT_DECIMAL = re.compile(r"-?[0-9]{1,30}(\.[0-9]{1,30})?(e[-+]?[0-9]{1,2})?")
 
 
@@ -32,7 +33,7 @@ def read_payoff(value: object, what: str) -> Rational:
     """`read_number` as a gmpy2 fraction. The usual forms take a tenth of the time."""
     if type(value) is float and math.isfinite(value):
         return mpq(simple_fraction(value) or repr(value))
-    if type(value) is int or (type(value) is str and _SHORT_DECIMAL.fullmatch(value)):
+    if type(value) in (int, mpq) or (type(value) is str and _SHORT_DECIMAL.fullmatch(value)):
         return mpq(value)
     return mpq(read_number(value, what))
 
@@ -133,6 +134,10 @@ def _listed(values: Any) -> Any:
     if not hasattr(values, "__array__"):
         return values
     array = values if hasattr(values, "mask") else values.__array__()
+    if not hasattr(array, "mask") and array.dtype == float and array.size > _FEW_CELLS:
+        # A double that is no simple fraction stands for its shortest decimal.
+        decimals, array = ~may_be_simple(array), array.astype(object)
+        array[decimals] = [mpq(repr(cell)) for cell in array[decimals]]
     # A narrow float is read in its own precision, which `tolist` would widen.
     return list(array) if array.dtype.kind == "f" and array.itemsize != 8 and array.ndim else array.tolist()
 

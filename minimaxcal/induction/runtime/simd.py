@@ -1,9 +1,11 @@
-"""A vector of eight doubles as a value in compiled code, so that kernels need no automatic vectoriser.
+"""Instructions that numba does not write by itself: on vectors of eight doubles, and on single entries.
 
 Arrays are contiguous and taken as flat, and no index is checked.
 """
 
 import operator
+from collections.abc import Callable
+from functools import wraps
 from typing import Any
 
 from llvmlite import ir
@@ -11,9 +13,8 @@ from llvmlite import ir
 from minimaxcal.induction.runtime.jit import numba
 from minimaxcal.induction.runtime.vector_widths import LANES, QUAD
 
-_VECTOR = ir.VectorType(ir.DoubleType(), LANES)
-_ROW = ir.VectorType(ir.DoubleType(), QUAD)
-_intrinsic = numba.extending.intrinsic
+_VECTOR, _ROW = (ir.VectorType(ir.DoubleType(), size) for size in (LANES, QUAD))
+_INT32, _INDEX = ir.IntType(32), numba.int64
 
 
 class _LanesType(numba.types.Type):  # type: ignore[misc]
@@ -43,77 +44,48 @@ _arithmetic(operator.mul, "fmul")
 _arithmetic(operator.truediv, "fdiv")
 
 
-def _pointer(context: Any, builder: Any, signature: Any, values: Any, kind: Any, shift: Any = None) -> Any:
-    """The address of the first argument's element at the second argument, plus `shift`."""
-    data = context.make_array(signature.args[0])(context, builder, values[0]).data
-    index = values[1] if shift is None else builder.add(values[1], shift)
-    return builder.bitcast(builder.gep(data, [index]), kind.as_pointer())
+def _instruction(signature: Callable[..., Any]) -> Callable[[Callable[..., Any]], Any]:
+    """Declare an instruction. `signature` takes the types of its arguments.
+
+    The function writes it in LLVM. It gets the builder, and then the arguments: for an array, its address.
+    """
+
+    def declare(write: Callable[..., Any]) -> Any:
+        def lower(context: Any, builder: Any, called: Any, values: Any) -> Any:
+            def plain(kind: Any, value: Any) -> Any:
+                is_array = isinstance(kind, numba.types.Array)
+                return context.make_array(kind)(context, builder, value).data if is_array else value
+
+            return write(builder, *map(plain, called.args, values))
+
+        return numba.extending.intrinsic(wraps(write)(lambda _, *types: (signature(*types), lower)))
+
+    return declare
+
+
+def _pointer(builder: Any, array: Any, at: Any, kind: Any) -> Any:
+    return builder.bitcast(builder.gep(array, [at]), kind.as_pointer())
+
+
+def _pointers(builder: Any, array: Any, at: Any, starts: Any, kind: Any) -> list[Any]:
+    places = (builder.add(at, builder.extract_value(starts, lane)) for lane in range(LANES))
+    return [_pointer(builder, array, place, kind) for place in places]
+
+
+def _call(builder: Any, name: str, result: Any, *operands: Any) -> Any:
+    kind = ir.FunctionType(result, [operand.type for operand in operands])
+    return builder.call(numba.core.cgutils.get_or_insert_function(builder.module, kind, name), operands)
+
+
+def _joined(builder: Any, values: list[Any]) -> Any:
+    lanes = ir.VectorType(values[0].type, LANES)(ir.Undefined)
+    for lane, value in enumerate(values):
+        lanes = builder.insert_element(lanes, value, _INT32(lane))
+    return lanes
 
 
 def _shuffled(builder: Any, first: Any, second: Any, picks: Any) -> Any:
-    return builder.shuffle_vector(first, second, ir.VectorType(ir.IntType(32), len(picks))(list(picks)))
-
-
-def _library(name: str) -> Any:
-    def generate(context: Any, builder: Any, signature: Any, values: Any) -> Any:
-        kind = ir.FunctionType(_VECTOR, [_VECTOR] * len(values))
-        function = numba.core.cgutils.get_or_insert_function(builder.module, kind, f"llvm.{name}.v{LANES}f64")
-        return builder.call(function, values)
-
-    return generate
-
-
-@_intrinsic
-def load(_: Any, array: Any, at: Any) -> Any:
-    def generate(context: Any, builder: Any, signature: Any, values: Any) -> Any:
-        return builder.load(_pointer(context, builder, signature, values, _VECTOR), align=8)
-
-    return _LANES(array, numba.int64), generate
-
-
-@_intrinsic
-def store(_: Any, array: Any, at: Any, lanes: Any) -> Any:
-    def generate(context: Any, builder: Any, signature: Any, values: Any) -> None:
-        builder.store(values[2], _pointer(context, builder, signature, values, _VECTOR), align=8)
-
-    return numba.void(array, numba.int64, _LANES), generate
-
-
-@_intrinsic
-def splat(_: Any, number: Any) -> Any:
-    """The number in every lane."""
-
-    def generate(context: Any, builder: Any, signature: Any, values: Any) -> Any:
-        first = builder.insert_element(_VECTOR(ir.Undefined), values[0], ir.IntType(32)(0))
-        return _shuffled(builder, first, first, [0] * LANES)
-
-    return _LANES(numba.float64), generate
-
-
-@_intrinsic
-def if_less(_: Any, a: Any, b: Any, then: Any, otherwise: Any) -> Any:
-    """In each lane, `then if a < b else otherwise`."""
-
-    def generate(context: Any, builder: Any, signature: Any, values: Any) -> Any:
-        return builder.select(builder.fcmp_ordered("<", *values[:2]), *values[2:])
-
-    return _LANES(_LANES, _LANES, _LANES, _LANES), generate
-
-
-@_intrinsic
-def multiply_add(_: Any, a: Any, b: Any, c: Any) -> Any:
-    """`a * b + c`, with one rounding or two."""
-    return _LANES(_LANES, _LANES, _LANES), _library("fmuladd")
-
-
-@_intrinsic
-def magnitude(_: Any, a: Any) -> Any:
-    return _LANES(_LANES), _library("fabs")
-
-
-@_intrinsic
-def nearest_whole(_: Any, a: Any) -> Any:
-    return _LANES(_LANES), _library("rint")
+    return builder.shuffle_vector(first, second, ir.VectorType(_INT32, len(picks))(list(picks)))
 
 
 def _transposed(builder: Any, rows: Any) -> list[Any]:
@@ -127,89 +99,120 @@ def _transposed(builder: Any, rows: Any) -> list[Any]:
     ]
 
 
-def _pointers(context: Any, builder: Any, signature: Any, values: Any, kind: Any = _ROW) -> list[Any]:
-    starts = (builder.extract_value(values[2], lane) for lane in range(LANES))
-    return [_pointer(context, builder, signature, values, kind, start) for start in starts]
+@_instruction(lambda array, _: array.dtype(array, _INDEX))
+def item(builder: Any, array: Any, at: Any) -> Any:
+    """`array.flat[at]`."""
+    return builder.load(builder.gep(array, [at]))
 
 
-@_intrinsic
-def eight(_: Any, array: Any, at: Any) -> Any:
-    """The `LANES` integers from `at` on, as a tuple."""
-
-    def generate(context: Any, builder: Any, signature: Any, values: Any) -> Any:
-        return builder.load(
-            _pointer(context, builder, signature, values, ir.ArrayType(ir.IntType(64), LANES))
-        )
-
-    return numba.types.UniTuple(numba.int64, LANES)(array, numba.int64), generate
+@_instruction(lambda array, *_: numba.void(array, _INDEX, array.dtype))
+def put(builder: Any, array: Any, at: Any, value: Any) -> None:
+    """`array.flat[at] = value`."""
+    builder.store(value, builder.gep(array, [at]))
 
 
-@_intrinsic
-def gather(_: Any, array: Any, at: Any, starts: Any) -> Any:
-    """The vector whose lane `j` is `array[at + starts[j]]`."""
-
-    def generate(context: Any, builder: Any, signature: Any, values: Any) -> Any:
-        lanes = _VECTOR(ir.Undefined)
-        for j, pointer in enumerate(_pointers(context, builder, signature, values, ir.DoubleType())):
-            lanes = builder.insert_element(lanes, builder.load(pointer), ir.IntType(32)(j))
-        return lanes
-
-    return _LANES(array, numba.int64, starts), generate
+@_instruction(lambda array, _: _LANES(array, _INDEX))
+def load(builder: Any, array: Any, at: Any) -> Any:
+    return builder.load(_pointer(builder, array, at, _VECTOR), align=8)
 
 
-@_intrinsic
-def prefetch(_: Any, array: Any, at: Any) -> Any:
-    """Start to bring an element into the cache. An index outside the array does no harm."""
-
-    def generate(context: Any, builder: Any, signature: Any, values: Any) -> None:
-        # LLVM's flags: for reading, to be kept in every cache, as data.
-        operands = [
-            _pointer(context, builder, signature, values, ir.IntType(8)),
-            *map(ir.IntType(32), (0, 3, 1)),
-        ]
-        kind = ir.FunctionType(ir.VoidType(), [operand.type for operand in operands])
-        builder.call(
-            numba.core.cgutils.get_or_insert_function(builder.module, kind, "llvm.prefetch.p0"), operands
-        )
-
-    return numba.void(array, numba.int64), generate
+@_instruction(lambda array, *_: numba.void(array, _INDEX, _LANES))
+def store(builder: Any, array: Any, at: Any, lanes: Any) -> None:
+    builder.store(lanes, _pointer(builder, array, at, _VECTOR), align=8)
 
 
-@_intrinsic
-def bit_count(_: Any, bits: Any) -> Any:
-    return numba.int64(numba.int64), lambda context, builder, signature, values: builder.ctpop(values[0])
+@_instruction(lambda _: _LANES(numba.float64))
+def splat(builder: Any, number: Any) -> Any:
+    """The number in every lane."""
+    return _joined(builder, [number] * LANES)
 
 
-@_intrinsic
-def lowest_bit(_: Any, bits: Any) -> Any:
+@_instruction(lambda *_: _LANES(*[_LANES] * 4))
+def if_less(builder: Any, a: Any, b: Any, then: Any, otherwise: Any) -> Any:
+    """In each lane, `then if a < b else otherwise`."""
+    return builder.select(builder.fcmp_ordered("<", a, b), then, otherwise)
+
+
+@_instruction(lambda *_: _LANES(*[_LANES] * 3))
+def multiply_add(builder: Any, a: Any, b: Any, c: Any) -> Any:
+    """`a * b + c`, with one rounding or two."""
+    return _call(builder, f"llvm.fmuladd.v{LANES}f64", _VECTOR, a, b, c)
+
+
+@_instruction(lambda _: _LANES(_LANES))
+def magnitude(builder: Any, a: Any) -> Any:
+    return _call(builder, f"llvm.fabs.v{LANES}f64", _VECTOR, a)
+
+
+@_instruction(lambda _: _LANES(_LANES))
+def nearest_whole(builder: Any, a: Any) -> Any:
+    return _call(builder, f"llvm.rint.v{LANES}f64", _VECTOR, a)
+
+
+@_instruction(lambda _: _INDEX(_INDEX))
+def bit_count(builder: Any, bits: Any) -> Any:
+    return builder.ctpop(bits)
+
+
+@_instruction(lambda _: _INDEX(_INDEX))
+def lowest_bit(builder: Any, bits: Any) -> Any:
     """The place of the lowest bit that is set."""
-    defined_at_zero = ir.IntType(1)(0)
-    return numba.int64(numba.int64), lambda c, builder, s, values: builder.cttz(values[0], defined_at_zero)
+    return builder.cttz(bits, ir.IntType(1)(0))
 
 
-@_intrinsic
-def load_across(_: Any, array: Any, at: Any, starts: Any) -> Any:
+@_instruction(lambda array, _: numba.types.UniTuple(_INDEX, LANES)(array, _INDEX))
+def eight(builder: Any, array: Any, at: Any) -> Any:
+    """The `LANES` integers from `at` on, as a tuple."""
+    return builder.load(_pointer(builder, array, at, ir.ArrayType(ir.IntType(64), LANES)))
+
+
+@_instruction(lambda array, _, starts: _LANES(array, _INDEX, starts))
+def gather(builder: Any, array: Any, at: Any, starts: Any) -> Any:
+    """The vector whose lane `j` is `array[at + starts[j]]`."""
+    return _joined(builder, list(map(builder.load, _pointers(builder, array, at, starts, ir.DoubleType()))))
+
+
+@_instruction(lambda array, _: numba.void(array, _INDEX))
+def prefetch(builder: Any, array: Any, at: Any) -> None:
+    """Start to bring an element into the cache. An index outside the array does no harm."""
+    flags = map(_INT32, (0, 3, 1))  # for reading, to be kept in every cache, as data
+    _call(builder, "llvm.prefetch.p0", ir.VoidType(), _pointer(builder, array, at, ir.IntType(8)), *flags)
+
+
+@_instruction(lambda array, _, starts: numba.types.UniTuple(_LANES, QUAD)(array, _INDEX, starts))
+def load_across(builder: Any, array: Any, at: Any, starts: Any) -> Any:
     """`QUAD` vectors, where lane `j` of vector `i` is `array[at + starts[j] + i]`."""
-    result = numba.types.UniTuple(_LANES, QUAD)
-
-    def generate(context: Any, builder: Any, signature: Any, values: Any) -> Any:
-        rows = [builder.load(row, align=8) for row in _pointers(context, builder, signature, values)]
-        halves = zip(_transposed(builder, rows[:QUAD]), _transposed(builder, rows[QUAD:]), strict=True)
-        vectors = [_shuffled(builder, a, b, range(LANES)) for a, b in halves]
-        return context.make_tuple(builder, result, vectors)
-
-    return result(array, numba.int64, starts), generate
+    rows = [builder.load(row, align=8) for row in _pointers(builder, array, at, starts, _ROW)]
+    halves = zip(_transposed(builder, rows[:QUAD]), _transposed(builder, rows[QUAD:]), strict=True)
+    return numba.core.cgutils.pack_array(builder, [_shuffled(builder, a, b, range(LANES)) for a, b in halves])
 
 
-@_intrinsic
-def store_across(_: Any, array: Any, at: Any, starts: Any, vectors: Any) -> Any:
+@_instruction(lambda array, _, *tuples: numba.void(array, _INDEX, *tuples))
+def store_across(builder: Any, array: Any, at: Any, starts: Any, vectors: Any) -> None:
     """The inverse of `load_across`."""
+    whole, rows = [builder.extract_value(vectors, i) for i in range(QUAD)], []
+    for half in (range(QUAD), range(QUAD, LANES)):
+        rows += _transposed(builder, [_shuffled(builder, vector, vector, half) for vector in whole])
+    for row, pointer in zip(rows, _pointers(builder, array, at, starts, _ROW), strict=True):
+        builder.store(row, pointer, align=8)
 
-    def generate(context: Any, builder: Any, signature: Any, values: Any) -> None:
-        whole, rows = [builder.extract_value(values[3], i) for i in range(QUAD)], []
-        for half in (range(QUAD), range(QUAD, LANES)):
-            rows += _transposed(builder, [_shuffled(builder, vector, vector, half) for vector in whole])
-        for row, pointer in zip(rows, _pointers(context, builder, signature, values), strict=True):
-            builder.store(row, pointer, align=8)
 
-    return numba.void(array, numba.int64, starts, vectors), generate
+@_instruction(
+    lambda out, _, source, *__: numba.void(
+        out, _INDEX, source, *[_INDEX] * 3, *[source.dtype] * 2, numba.float64
+    )
+)
+def copy_lanes(
+    builder: Any, out: Any, at: Any, source: Any, i: Any, head: Any, tail: Any, low: Any, high: Any, add: Any
+) -> None:
+    """For each j below `LANES`, with one masked load and no branch, set `out.flat[at + j]` to `add` plus:
+    `low` if `j < head`, else `high` if `j >= tail`, else `source.flat[i + j]`, which alone is read.
+    """
+    name = f"llvm.masked.load.v{LANES}f{64 if low.type == add.type else 32}.p0"
+    head, tail, low, high, add = (_joined(builder, [one] * LANES) for one in (head, tail, low, high, add))
+    lanes = head.type(list(range(LANES)))
+    past_head = builder.icmp_signed(">=", lanes, head)
+    mask = builder.and_(past_head, builder.icmp_signed("<", lanes, tail))
+    address, others = _pointer(builder, source, i, low.type), builder.select(past_head, high, low)
+    loaded = builder.fpext(_call(builder, name, low.type, address, _INT32(4), mask, others), _VECTOR)
+    builder.store(builder.fadd(loaded, add), _pointer(builder, out, at, _VECTOR), align=8)

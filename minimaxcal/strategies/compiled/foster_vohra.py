@@ -5,9 +5,8 @@ from typing import Any
 import numpy as np
 
 from minimaxcal.core.arrays import Array
-from minimaxcal.induction.runtime.intrinsics import item, put
 from minimaxcal.induction.runtime.jit import inlined, kernel
-from minimaxcal.induction.runtime.simd import if_less, load, splat, store
+from minimaxcal.induction.runtime.simd import if_less, item, load, put, splat, store
 from minimaxcal.induction.runtime.vector_widths import LANES
 from minimaxcal.strategies.compiled.shares import ROUNDING_SHARES, SHARES, write_pair
 

@@ -19,18 +19,19 @@ from minimaxcal.induction.passes.outcomes.grouping import (
     Grouped,
     Shapes,
 )
-from minimaxcal.induction.runtime.intrinsics import item, put
 from minimaxcal.induction.runtime.jit import inlined, kernel
 from minimaxcal.induction.runtime.simd import (
     bit_count,
     eight,
     gather,
     if_less,
+    item,
     load,
     load_across,
     lowest_bit,
     multiply_add,
     prefetch,
+    put,
     splat,
     store,
     store_across,
