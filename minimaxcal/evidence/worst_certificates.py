@@ -1,9 +1,9 @@
 """A worst case's certificate: the forecaster's states and mixes, from which the checker proves bounds."""
 
 import math
-from collections.abc import Hashable, Sequence
+from collections.abc import Hashable
 from fractions import Fraction
-from functools import cache
+from functools import lru_cache
 from itertools import islice
 from typing import Any
 
@@ -23,6 +23,7 @@ from minimaxcal.games.players import bind, machine_of
 from minimaxcal.games.result import proven
 from minimaxcal.solvers.walk import Walk
 from minimaxcal.solvers.worst import WorstCase, as_worst_case
+from minimaxcal.strategies.wrappers import Shadow
 
 _ABOUT_THE_FILE = "This is the worst case of the forecaster that the file holds, whoever wrote it."
 # A mix whose common denominator is larger is rounded.
@@ -92,22 +93,14 @@ def _projected(sizes: list[int], left: int) -> float:
     return size * max(growth ** min(left - 1, 100), left / 2)
 
 
-class _Rounded(Machine):
-    """The forecaster, with mixes that a file can hold. Equal ones are one object."""
-
-    def __init__(self, forecaster: Machine) -> None:
-        self.start, self._forecaster, self._short = forecaster.start, forecaster, cache(_short)
-
-    def prepare(self, states: Sequence[Any]) -> None:
-        self._forecaster.prepare(states)
+class _Rounded(Shadow):
+    """The forecaster, with mixes that a file can hold."""
 
     def mix(self, state: Any) -> Mix:
-        return self._short(tuple(self._forecaster.mix(state)))
-
-    def advance(self, state: Any, x: int, y: int) -> Hashable:
-        return self._forecaster.advance(state, x, y)
+        return _short(tuple(self.followed.mix(state)))
 
 
+@lru_cache(maxsize=2**16)
 def _short(mix: Mix) -> Mix:
     if math.lcm(*(int(chance.denominator) for chance in mix)) > _LARGEST_DENOMINATOR:
         return tuple(mpq(weight, 1 << BITS) for weight in files.dyadic(mix))

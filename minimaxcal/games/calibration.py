@@ -14,7 +14,7 @@ from minimaxcal.games.grid import Grid, require_listed_order
 from minimaxcal.games.measures import MEASURES, read_measure
 from minimaxcal.games.measures.custom import UserMeasure
 from minimaxcal.games.measures.measure import Measure
-from minimaxcal.games.repeated import ADVERSARIES, Changes, Renaming, RepeatedGame, Rules, State, read_choice
+from minimaxcal.games.repeated import ADVERSARIES, Changes, Renaming, RepeatedGame, Rules, read_choice
 
 
 @dataclass(frozen=True)
@@ -88,14 +88,6 @@ class _CalibrationRules(Rules):
         self.points = tuple(point.numerator * (self.scale // point.denominator) for point in grid)
         self.label = f"N = {len(grid)}, T = {horizon}"
 
-    def step(self, x: int, y: int, c: int = 0) -> State:
-        size, counted = self.dimension, self.measure.counts
-        step = [0] * (2 * size if counted else size)
-        step[x] = y * self.scale - self.points[x]
-        if counted:
-            step[size + x] = 1
-        return tuple(step)
-
     def changes(self, x: int, y: int, c: int = 0) -> Changes:
         bias = y * self.scale - self.points[x]
         return [(x, bias)] * (bias != 0) + [(self.dimension + x, 1)] * self.measure.counts
@@ -105,12 +97,6 @@ class _CalibrationRules(Rules):
             size, counted = self.dimension, self.measure.counts
             order = (*reversed(range(size)), *reversed(range(size, size + size * counted)))
             yield Renaming(order, (-1,) * size + (1,) * size * counted)
-
-    def action(self, x: int) -> Fraction:
-        return self.grid[x]
-
-    def index(self, action: object) -> int:
-        return self.grid.index(action)
 
 
 def require_calibration(game: object, purpose: str) -> CalibrationGame:

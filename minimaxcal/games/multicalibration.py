@@ -20,7 +20,6 @@ from minimaxcal.games.repeated import (
     Renaming,
     RepeatedGame,
     Rules,
-    State,
     read_chances,
     read_contexts,
 )
@@ -158,12 +157,6 @@ class _MulticalibrationRules(Rules):
     def coordinate_names(self) -> list[str]:
         return [f"{group}, {point}" for group in self._group_names for point in self.grid]
 
-    def step(self, x: int, y: int, c: int = 0) -> State:
-        step = [0] * self.dimension * (1 + self.measure.counts)
-        for coordinate, entry in self.changes(x, y, c):
-            step[coordinate] = entry
-        return tuple(step)
-
     def changes(self, x: int, y: int, c: int = 0) -> Changes:
         bias, places = y * self.scale - self.points[x], [g * self.shape[0] + x for g in self._groups_of[c]]
         counted = [(self.dimension + place, 1) for place in places if self.measure.counts]
@@ -197,12 +190,6 @@ class _MulticalibrationRules(Rules):
             kinds(numbers),
         )
         return (order for order in orders if kinds(order) == own)
-
-    def action(self, x: int) -> Fraction:
-        return self.grid[x]
-
-    def index(self, action: object) -> int:
-        return self.grid.index(action)
 
 
 def _read_groups(groups: object) -> NamedEntries[tuple[Hashable, ...]]:

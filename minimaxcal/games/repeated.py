@@ -91,12 +91,14 @@ class Rules(ABC):
     losses: Sequence[Sequence[int]] = ()
 
     @abstractmethod
-    def step(self, x: int, y: int, c: int = 0) -> State:
-        """What one round adds to the state."""
-
     def changes(self, x: int, y: int, c: int = 0) -> Changes:
-        """`step` without its zeros."""
-        return [(i, entry) for i, entry in enumerate(self.step(x, y, c)) if entry]
+        """What one round adds to the state, without the zeros."""
+
+    def step(self, x: int, y: int, c: int = 0) -> State:
+        step = list(self.start)
+        for coordinate, entry in self.changes(x, y, c):
+            step[coordinate] = entry
+        return tuple(step)
 
     def renamings(self) -> Iterable[Renaming]:
         """In a game with a grid: renamings that keep the total, and keep the forecasts' order or reverse it.
@@ -113,17 +115,21 @@ class Rules(ABC):
             return pairs
         return ((*pair, c) for c, pair in product(range(len(self.contexts)), pairs))
 
-    @abstractmethod
     def action(self, x: int) -> Any:
         """The learner's action as users write it in a history."""
+        return self.grid[x] if self.grid else x
 
-    @abstractmethod
     def index(self, action: object) -> int:
         """The inverse of `action`."""
+        return (
+            self.grid.index(action)
+            if self.grid
+            else read_index(action, self.shape[0], "The learner's action")
+        )
 
     @property
     def start(self) -> State:
-        return (0,) * len(self.step(0, 0))
+        return (0,) * self.dimension * (1 + self.measure.counts)
 
     def total(self, state: State, rounds: int | None = None) -> Rational | float:
         """The rounds times the payment in a final state; a float only if a user's measure gives one."""

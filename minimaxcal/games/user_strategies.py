@@ -77,7 +77,7 @@ class StateMachine:
         if self.vectorized:
             object.__setattr__(self, "start", _read_start(self.start))
         else:
-            _require_hashable(self.start)
+            require_hashable(self.start)
         if not any(_takes(self.mix, 1 + extra) and _takes(self.advance, 3 + extra) for extra in (0, 1)):
             raise InputError(f"A StateMachine needs {_SIGNATURES[0]}; with contexts, {_SIGNATURES[1]}.")
 
@@ -154,7 +154,7 @@ class UserMachine(Machine):
             following = self._strategy.advance(state[0], self._contexts[state[1]], self._actions[x], y)
         else:
             following = self._strategy.advance(state, self._actions[x], y)
-        return _require_hashable(following)
+        return require_hashable(following)
 
     def float_mixes(self, states: Sequence[Any]) -> Any:
         """Plain numbers are checked all at once, and anything unusual or doubtful one by one."""
@@ -335,12 +335,12 @@ def _takes(function: Any, arguments: int) -> bool:
     return True
 
 
-def _require_hashable(state: Any) -> Hashable:
+def require_hashable(state: Any, owner: str = "StateMachine") -> Hashable:
     try:
         hash(state)
     except TypeError:
         raise InputError(
-            f"A StateMachine's state must be hashable, and {reprlib.repr(state)} is not. Use tuples."
+            f"A {owner}'s state must be hashable, and {reprlib.repr(state)} is not. Use tuples."
         ) from None
     return state  # type: ignore[no-any-return]
 

@@ -24,7 +24,6 @@ from minimaxcal.games.repeated import (
     read_chances,
     read_choice,
     read_contexts,
-    read_index,
 )
 
 Vector = tuple[Fraction, ...]
@@ -187,12 +186,6 @@ class VectorRules(Rules):
 
     def changes(self, x: int, y: int, c: int = 0) -> Changes:
         return self.steps.changes[c * self.shape[0] + x][y]
-
-    def action(self, x: int) -> int:
-        return x
-
-    def index(self, action: object) -> int:
-        return read_index(action, self.shape[0], "The learner's action")
 
 
 def _read_payoffs(payoffs: object) -> PayoffTable | PayoffsByContext:

@@ -133,9 +133,6 @@ class _Form(ArrayForm):
     def __init__(self, machine: VectorizedMachine) -> None:
         self._machine = machine
 
-    def row(self, state: Any) -> tuple[int, ...]:
-        return tuple(state)
-
     def mixes(self, rows: Array, context: int) -> Array:
         return self._machine.checked_mixes(rows, context)
 

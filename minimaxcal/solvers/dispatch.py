@@ -16,7 +16,7 @@ from minimaxcal.games.result import Players, Result, Strategy, around_value
 from minimaxcal.induction.brackets import DEFAULT_WIDTH
 from minimaxcal.solvers.engines import ENGINES, METHODS
 from minimaxcal.solvers.question import Engine, Question
-from minimaxcal.strategies.adversaries import Foreseeing
+from minimaxcal.strategies.wrappers import Foreseeing
 
 # An engine this quick is taken at once, since weighing the others would cost about as much.
 _QUICK_SECONDS = 0.3

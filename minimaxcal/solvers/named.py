@@ -21,6 +21,7 @@ from minimaxcal.solvers.value import solve
 from minimaxcal.strategies import adversaries, catalogue
 from minimaxcal.strategies.catalogue import PLAIN_CALIBRATION, WITH_A_GRID, Entry
 from minimaxcal.strategies.round_to_nearest import RoundToNearest
+from minimaxcal.strategies.wrappers import CheckedOblivious
 
 
 def _optimal(
@@ -231,11 +232,7 @@ def resolve(game: RepeatedGame, strategy: object, role: Role) -> Machine:
 def opponent(game: RepeatedGame, adversary: object) -> Machine:
     """An adversary's machine, held to the game's rule on what it may see."""
     machine = resolve(game, adversary, "adversary")
-    return (
-        adversaries.CheckedOblivious(machine)
-        if game.adversary == "oblivious" and machine.sees_learner
-        else machine
-    )
+    return CheckedOblivious(machine) if game.adversary == "oblivious" and machine.sees_learner else machine
 
 
 def meeting(game: RepeatedGame, first: object, second: object) -> tuple[Machine, Machine]:

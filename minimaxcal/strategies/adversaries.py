@@ -16,6 +16,7 @@ from minimaxcal.games.any_strategy import as_machine
 from minimaxcal.games.calibration import CalibrationGame
 from minimaxcal.games.repeated import RepeatedGame, Rules
 from minimaxcal.games.user_strategies import StateMachine, read_mix
+from minimaxcal.strategies.wrappers import Shadow
 
 _FLOAT_SLACK = 1e-9
 
@@ -193,30 +194,20 @@ def _chances(p: object, what: str) -> Mix:
     return 1 - chance, chance
 
 
-class Contrarian(Machine):
-    """Rains when the forecaster's mean forecast for this round is below 1/2. It follows that forecaster."""
+class Contrarian(Shadow):
+    """Rains when the forecaster's mean forecast for this round is below 1/2."""
 
     def __init__(self, game: CalibrationGame, forecaster: Machine) -> None:
-        self._forecaster, self._contexts = forecaster, len(game.rules.contexts)
-        self.state_seconds = forecaster.state_seconds
+        super().__init__(forecaster)
+        self._contexts = len(game.rules.contexts)
         self._leans = [2 * point - game.rules.scale for point in game.rules.points]
-        self.start = forecaster.start
-        self.anytime = forecaster.anytime
-        self.sees_learner = forecaster.sees_learner
-        self.remembers_outcomes = forecaster.remembers_outcomes
 
     def mix(self, state: Any) -> Mix:
-        mix = self._forecaster.mix(state)
+        mix = self.followed.mix(state)
         return (0, 1) if sum(map(mul, filter(None, mix), compress(self._leans, mix))) < 0 else (1, 0)
 
     def context_mix(self, state: Any) -> Mix:
         return _uniform(self._contexts)
-
-    def shown(self, state: Any, context: int) -> Hashable:
-        return self._forecaster.shown(state, context)
-
-    def advance(self, state: Any, x: int, y: int) -> Hashable:
-        return self._forecaster.advance(state, x, y)
 
 
 class LateContrarian(Machine):
@@ -237,59 +228,3 @@ class LateContrarian(Machine):
 
     def advance(self, state: Any, x: int, y: int) -> Hashable:
         return self._low[x]
-
-
-class Foreseeing(Machine):
-    """Plays an adaptive adversary blind, by working out the moves of a forecaster that never randomises."""
-
-    sees_learner = False
-
-    def __init__(self, adversary: Machine, forecaster: Machine) -> None:
-        self._adversary, self._forecaster = adversary, forecaster
-        self.start = adversary.start, forecaster.start
-        self.state_seconds = adversary.state_seconds + forecaster.state_seconds
-
-    def mix(self, state: Any) -> Mix:
-        return self._adversary.mix(state[0])
-
-    def context_mix(self, state: Any) -> Mix:
-        return self._adversary.context_mix(state[0])
-
-    def shown(self, state: Any, context: int) -> Hashable:
-        return self._adversary.shown(state[0], context), self._forecaster.shown(state[1], context)
-
-    def advance(self, state: Any, x: int, y: int) -> Hashable:
-        own, other = state
-        foreseen = self._forecaster.mix(other).index(1)
-        return self._adversary.advance(own, foreseen, y), self._forecaster.advance(other, foreseen, y)
-
-
-class CheckedOblivious(Machine):
-    """Runs an adversary on the real history and on one with constant forecasts: the two must agree."""
-
-    def __init__(self, adversary: Machine) -> None:
-        self.start = (adversary.start, adversary.start)
-        self.remembers_outcomes = adversary.remembers_outcomes
-        self.state_seconds = 2 * adversary.state_seconds
-        self._adversary = adversary
-
-    def mix(self, state: Any) -> Mix:
-        return self._agreed(self._adversary.mix(state[0]), self._adversary.mix(state[1]))
-
-    def context_mix(self, state: Any) -> Mix:
-        return self._agreed(self._adversary.context_mix(state[0]), self._adversary.context_mix(state[1]))
-
-    def shown(self, state: Any, context: int) -> Hashable:
-        return self._adversary.shown(state[0], context), self._adversary.shown(state[1], context)
-
-    def _agreed(self, seeing: Mix, blind: Mix) -> Mix:
-        self.exact = self._adversary.exact
-        if tuple(seeing) != tuple(blind):
-            raise InputError(
-                "This adversary reacts to the forecasts, which an oblivious one never sees. "
-                "Make it depend on the outcomes alone, or use adversary='adaptive'."
-            )
-        return seeing
-
-    def advance(self, state: Any, x: int, y: int) -> Hashable:
-        return self._adversary.advance(state[0], x, y), self._adversary.advance(state[1], 0, y)

@@ -18,6 +18,7 @@ from minimaxcal.core.users_code import runs_users_code
 from minimaxcal.games.experts import regret_of
 from minimaxcal.games.grid import require_listed_order
 from minimaxcal.games.measures.measure import Vertices
+from minimaxcal.games.user_strategies import require_hashable
 from minimaxcal.strategies.dyadic import UNIT, Shares, log_above, root_above, rounded_root
 from minimaxcal.strategies.payoffs import Payoffs
 
@@ -192,7 +193,7 @@ class LearnerObject(LeaderFunction):
     def __init__(self, payoffs: Payoffs, given: Any) -> None:
         super().__init__(payoffs, given)
         self._zero = (0,) * payoffs.dimension
-        self.start = _hashable(given.start)
+        self.start = require_hashable(given.start, "learner")
 
     @runs_users_code
     def choose(self, state: Any) -> Point:
@@ -200,7 +201,8 @@ class LearnerObject(LeaderFunction):
 
     @runs_users_code
     def update(self, state: Any, shares: Shares, y: int) -> Hashable:
-        return _hashable(self._given.update(state, self._vector(self.payoffs.added(self._zero, shares, y))))
+        payoff = self._vector(self.payoffs.added(self._zero, shares, y))
+        return require_hashable(self._given.update(state, payoff), "learner")
 
 
 def learner_for(payoffs: Payoffs, given: object = None, eta: object = None) -> Learner:
@@ -269,13 +271,3 @@ def _whole(number: Any) -> int:
 def _point(z: Sequence[Rational]) -> Point:
     denominator = math.lcm(*(int(entry.denominator) for entry in z))
     return tuple(int(entry * denominator) for entry in z), denominator
-
-
-def _hashable(state: Any) -> Hashable:
-    try:
-        hash(state)
-    except TypeError:
-        raise InputError(
-            f"A learner's state must be hashable, and {reprlib.repr(state)} is not. Use tuples."
-        ) from None
-    return state  # type: ignore[no-any-return]

@@ -20,7 +20,7 @@ from minimaxcal.games.calibration import CalibrationGame
 from minimaxcal.games.grid import Grid
 from minimaxcal.games.multicalibration import MulticalibrationGame
 from minimaxcal.strategies.greedy import Greedy
-from minimaxcal.strategies.per_context import PerContext
+from minimaxcal.strategies.wrappers import PerContext
 
 _PRECISION_BITS = 128
 # Each 1 / lam is a multiple of 2^-40, so that C is a short fraction.

@@ -1,7 +1,6 @@
 """Round-to-nearest: the response that forecasts the grid point nearest to the adversary's probability."""
 
 from bisect import bisect_left
-from collections.abc import Hashable
 from typing import Any
 
 from gmpy2 import mpq
@@ -9,33 +8,23 @@ from gmpy2 import mpq
 from minimaxcal.core.machine import FloatMix, Machine, Mix, pure_mix
 from minimaxcal.core.rationals import nearest_float
 from minimaxcal.games.grid import Grid
+from minimaxcal.strategies.wrappers import Shadow
 
 
-class RoundToNearest(Machine):
+class RoundToNearest(Shadow):
     """Follows the adversary's own machine to learn its probability. Ties round down."""
 
     def __init__(self, grid: Grid, adversary: Machine) -> None:
-        self.start = adversary.start
-        self.sees_learner = adversary.sees_learner
-        self.remembers_outcomes = adversary.remembers_outcomes
-        self.anytime = adversary.anytime
-        self.state_seconds = adversary.state_seconds
-        self._adversary = adversary
+        super().__init__(adversary)
         self._borders = [mpq(edge) for edge in grid.edges[1:-1]]
         self._float_borders = [nearest_float(border) for border in self._borders]
 
     def mix(self, state: Any) -> Mix:
-        mix = self._adversary.mix(state)
-        self.exact = self._adversary.exact
+        mix = self.followed.mix(state)
+        self.exact = self.followed.exact
         # A float such as 0.4 means the border 2/5 that it stands for, though it lies just above it.
         floats = isinstance(mix, FloatMix)
         cell = (
             bisect_left(self._float_borders, float(mix[1])) if floats else bisect_left(self._borders, mix[1])
         )
         return pure_mix(cell, len(self._borders) + 1)
-
-    def shown(self, state: Any, context: int) -> Hashable:
-        return self._adversary.shown(state, context)
-
-    def advance(self, state: Any, x: int, y: int) -> Hashable:
-        return self._adversary.advance(state, x, y)

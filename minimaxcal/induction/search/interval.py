@@ -2,18 +2,17 @@
 
 import math
 from collections import deque
-from collections.abc import Hashable
 from contextlib import suppress
 from dataclasses import replace
 from fractions import Fraction
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 import numpy as np
 
 from minimaxcal.core.arrays import Array, distinct_rows
 from minimaxcal.core.budget import Budget
 from minimaxcal.core.errors import TooLargeError
-from minimaxcal.core.machine import Machine, Mix
+from minimaxcal.core.machine import Machine
 from minimaxcal.core.rationals import to_fraction
 from minimaxcal.games.calibration import settles_biases
 from minimaxcal.games.players import Adversary, Forecaster
@@ -28,6 +27,7 @@ from minimaxcal.induction.search.floors import floors, split_ece
 from minimaxcal.induction.search.sequences import Spread, bad_sequences, follow
 from minimaxcal.induction.search.stepping import REMEDY, ROUND_WORK, WORK_PER_SECOND, Stepper
 from minimaxcal.induction.states.simplifying import Simplifier
+from minimaxcal.strategies.wrappers import Relay
 
 # Work is counted for two outcomes. With more, a mix takes the simplex method, and about this much longer.
 _SIMPLEX_SLOWDOWN = 30
@@ -119,33 +119,9 @@ def _with_ending(
             totals, rounding = ending.worth(roots)
             error = _mean_below(stepper, spread, totals / horizon, least) - Fraction(rounding) / horizon
             if error > found.error:
-                found = _Found(error, _Switching(opening, Optimal(ending, learner=False), t))
+                found = _Found(error, Relay(opening, t, Optimal(ending, learner=False)))
             seconds -= ending.seconds
     return found
-
-
-class _Switching(Machine):
-    """Plays as `opening` for so many rounds, and then as `ending`, which has followed the game all along."""
-
-    def __init__(self, opening: Machine, ending: Machine, rounds: int) -> None:
-        self._opening, self._ending, self._rounds = opening, ending, rounds
-        self.start, self.state_seconds = (0, ending.start), ending.state_seconds
-        self.remembers_outcomes = ending.remembers_outcomes
-
-    # The opening is a fixed sequence, whose state is the round.
-    def mix(self, state: Any) -> Mix:
-        t, own = state
-        return self._opening.mix(t) if t < self._rounds else self._ending.mix(own)
-
-    def context_mix(self, state: Any) -> Mix:
-        t, own = state
-        return self._opening.context_mix(t) if t < self._rounds else self._ending.context_mix(own)
-
-    def shown(self, state: Any, context: int) -> Hashable:
-        return state[0], self._ending.shown(state[1], context)
-
-    def advance(self, state: Any, x: int, y: int) -> Hashable:
-        return state[0] + 1, self._ending.advance(state[1], x, y)
 
 
 def _mean_below(stepper: Stepper, spread: Spread, values: Array, least: Fraction) -> Fraction:

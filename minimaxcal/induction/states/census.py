@@ -110,7 +110,7 @@ class _Growth:
         # The rounds share the states as they do in the longest game that was listed.
         share = np.interp(t / horizon * longest, range(longest + 1), counts[longest]) / counts[longest].sum()
         logarithm = self._log_total(counts, horizon) + math.log(share * longest) - math.log(horizon)
-        unmerged, simplifier = _multisets(t, self._steps.shape[1]), self._simplifier
+        unmerged, simplifier = multisets(t, self._steps.shape[1]), self._simplifier
         states = min(math.exp(max(min(logarithm, math.log(_HUGE)), 0)), unmerged)
         if longest > _TOO_SHORT_ROUNDS or not simplifier.blocks:
             return states
@@ -154,7 +154,7 @@ def _biases_in_round(rules: Rules, t: int) -> float:
     rows, grid, settling = rules.shape[0], cast(Grid, rules.grid), rules.measure.settles_signs
     if settling and t == rules.horizon:
         return 1
-    unmerged = _multisets(t, 2 * rows)
+    unmerged = multisets(t, 2 * rows)
     if rules.measure.counts or rows > _MOST_CONVOLVED or t > 10**9:
         return unmerged
     left = min(rules.horizon - t, 10**9) if settling else None
@@ -189,7 +189,8 @@ def _biases_by_count(
     return (np.maximum(most - fewest + 1, 0) - np.maximum(repeats, 0)) * width, settled
 
 
-def _multisets(size: int, kinds: int) -> float:
+def multisets(size: int, kinds: int) -> float:
+    """The ways to share out `size` rounds among so many kinds of move."""
     small, large = sorted((size, kinds - 1))
     logarithm = sum(math.log(large + i) - math.log(i) for i in range(1, small + 1))
     return math.exp(min(logarithm, math.log(_HUGE)))

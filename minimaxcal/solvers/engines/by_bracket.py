@@ -4,20 +4,20 @@ From above, the LP plays the first rounds, and is charged the adaptive value of 
 oblivious adversary meets its best response. docs/explanation/mathematics.md has the proof.
 """
 
-from collections.abc import Callable, Hashable, Iterator
+from collections.abc import Callable, Iterator
 from contextlib import suppress
 from dataclasses import replace
 from fractions import Fraction
 from functools import partial
 from itertools import combinations_with_replacement
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 import numpy as np
 from gmpy2 import mpq
 
 from minimaxcal.core.budget import Budget, Cost
 from minimaxcal.core.errors import OutOfReachError, SolverError, TooLargeError
-from minimaxcal.core.machine import Machine, Mix
+from minimaxcal.core.machine import Machine
 from minimaxcal.core.rationals import Rational
 from minimaxcal.games.players import bind, machine_of
 from minimaxcal.games.repeated import RepeatedGame, Rules
@@ -31,6 +31,7 @@ from minimaxcal.induction.states.census import total_states
 from minimaxcal.induction.states.simplifying import Simplifier
 from minimaxcal.solvers.question import Engine
 from minimaxcal.strategies.adversaries import Coin
+from minimaxcal.strategies.wrappers import Relay
 
 # For each search in turn: how many of the last outcomes the adversary remembers, and the steps of ascent.
 _SEARCHES = ((0, 500), (2, 1000), (4, 2000))
@@ -151,25 +152,7 @@ class ByBracket(Engine):
         values, error = adaptive.worth(Roots(rounds, np.array(states)))
         payments = [(mpq(value) + mpq(error)) / self.game.horizon for value in values.tolist()]
         upper, first = solve_opening(opening, dict(zip(states, payments, strict=True)), budget, _REMEDY)
-        return _Bound(upper, _Relay(first, rounds, Optimal(adaptive, learner=True)))
-
-
-class _Relay(Machine):
-    """Plays `first` for some rounds and then `second`, which has followed the game from its start."""
-
-    def __init__(self, first: Machine, rounds: int, second: Machine) -> None:
-        self._first, self._second = first, second
-        self.start = rounds, first.start, second.start
-        self.state_seconds = second.state_seconds
-
-    def mix(self, state: Any) -> Mix:
-        left, early, late = state
-        return self._first.mix(early) if left else self._second.mix(late)
-
-    def advance(self, state: Any, x: int, y: int) -> Hashable:
-        left, early, late = state
-        late = self._second.advance(late, x, y)
-        return (left - 1, self._first.advance(early, x, y), late) if left > 1 else (0, None, late)
+        return _Bound(upper, Relay(first, rounds, Optimal(adaptive, learner=True)))
 
 
 def _coins(game: RepeatedGame) -> list[Machine]:

@@ -20,6 +20,7 @@ from minimaxcal.induction.passes.lattice.layout import (
     count_cells,
     rounds_to_spend,
 )
+from minimaxcal.induction.states.census import multisets
 from minimaxcal.induction.states.endings import Endings
 
 _SINGLE_ERROR = Fraction(1, 2**24)
@@ -190,10 +191,10 @@ class Ranking(Picklable):
         moves = 2 * len(axes)
         if self.counted:  # the ways to share out t rounds among the moves
             tables = (max(len(axes) - 2, 0) * t + 8) * t**2 / 2 + t * self._stride
-            return _shares(t, moves - 1), _shares(t, moves), tables if len(axes) > 1 else t + 1
+            return multisets(t, moves - 1), multisets(t, moves), tables if len(axes) > 1 else t + 1
         spans = [most - least + 1 for least, most in (axis.extent(t) for axis in axes)]
         box = math.exp(min(sum(map(math.log, spans)) - math.log(self._stride), 600))
-        bound = min(box, _shares(t, moves + 1))
+        bound = min(box, multisets(t, moves + 1))
         slow = max(spans) > _COUNTABLE_LABELS or (len(axes) > 2 and rounds > _COUNTABLE_ROUNDS)
         if slow or bound > _COUNTABLE_CELLS:
             bound = bound if self.settles else box
@@ -229,8 +230,3 @@ class Ranking(Picklable):
             ]
 
         return successors
-
-
-def _shares(rounds: int, parts: int) -> float:
-    """The ways to write `rounds` as a sum of `parts` whole numbers, in order."""
-    return math.exp(min(math.lgamma(rounds + parts) - math.lgamma(rounds + 1) - math.lgamma(parts), 600))
