@@ -3,6 +3,8 @@
 import pickle
 import random
 import re
+import subprocess
+import sys
 import tracemalloc
 from dataclasses import replace
 from fractions import Fraction
@@ -109,6 +111,41 @@ def test_values(make, seed):
     assert mc.solve(game, exact=True).exact == value
     assert holds(mc.solve(game, method="general"), value)
     assert holds(mc.worst_case(game, "deterministic", method="general"), pure)
+
+
+@pytest.mark.parametrize("largest", [3, 10**12])
+@pytest.mark.parametrize(("measure", "total"), MEASURES)
+def test_numpy_alone_gives_the_compiled_bounds(largest, measure, total):
+    """The larger payoffs need keys of several words."""
+    table = np.random.default_rng(0).integers(-largest, largest, (3, 2, 4)).tolist()
+    game = mc.VectorGame(
+        [[[Fraction(u, largest) for u in cell] for cell in row] for row in table], 4, measure
+    )
+    plain, compiled = mc.solve(game, method="numpy"), mc.solve(game, method="general")
+    assert (plain.lower, plain.upper) == (compiled.lower, compiled.upper)
+    assert holds(plain, recursion(game, total))
+    assert mc.worst_case(game, plain.forecaster, exact=True).exact <= plain.upper
+
+
+def test_a_small_game_and_its_strategies_load_no_compiler():
+    script = """
+import sys, minimaxcal as mc
+game = mc.CalibrationGame(mc.Grid.midpoints(3), 27)
+result = mc.solve(game)
+print(result, mc.worst_case(game, "round-to-nearest"), sum(result.forecaster()), "numba" in sys.modules)
+"""
+    output = subprocess.run([sys.executable, "-c", script], capture_output=True, text=True, check=True)
+    assert output.stdout.split() == ["0.203109337841", "0.215511355199", "1", "False"]
+
+
+@pytest.mark.parametrize("make", [random_game, symmetric_game])
+@pytest.mark.parametrize("seed", range(10))
+def test_strategies_play_alike_in_a_walk_and_one_state_at_a_time(make, seed):
+    game, _ = make(seed, 3)
+    together, singly = (mc.solve(game, method="general") for _ in range(2))
+    walked = mc.error_distribution(game, together.forecaster, together.adversary).mean
+    assert walked == mc.expected_error(game, singly.forecaster, singly.adversary, exact=True).exact
+    assert holds(together, walked)
 
 
 @pytest.mark.parametrize("make", [random_game, symmetric_game])

@@ -1,13 +1,10 @@
 import random
 from fractions import Fraction
-from itertools import product
 
 import numpy as np
 import pytest
 
 import minimaxcal as mc
-from minimaxcal.strategies.forecast_hedging import ForecastHedging
-from minimaxcal.strategies.foster import Foster
 
 GRIDS = [mc.Grid.midpoints(3), mc.Grid.endpoints(4), mc.Grid(["1/10", "1/3", "2/5", "7/8"]), mc.Grid([0.3])]
 GUARANTEED = ["approachability", "approachability-realized", "foster", "foster-vohra", "forecast-hedging"]
@@ -67,13 +64,14 @@ def test_the_running_frequency_rounds_ties_down():
     assert forecaster.guarantee is None
 
 
-@pytest.mark.parametrize(("kind", "grid"), list(product([Foster, ForecastHedging], GRIDS)))
-def test_mixes_over_arrays_equal_the_exact_ones(kind, grid):
-    machine, rng = kind(mc.CalibrationGame(grid, 9)), np.random.default_rng(0)
-    uses = rng.integers(0, 9, (200, len(grid)))
-    states = np.hstack([uses, rng.integers(0, uses + 1)])
-    exact = [list(map(float, machine.mix(state))) for state in states.tolist()]
-    assert np.abs(machine.array_form().mixes(states, 0) - exact).max() < 1e-15
+@pytest.mark.parametrize("name", ["foster", "forecast-hedging", "potential", "anytime"])
+@pytest.mark.parametrize("grid", [*GRIDS[:2], mc.Grid(["1/4", "2/3"]), mc.Grid([0.3])], ids=repr)
+def test_mixes_over_arrays_equal_the_exact_ones(name, grid):
+    """The general pass asks over arrays and the exact one state by state. A coin reaches every state."""
+    game = mc.CalibrationGame(grid, 17 - 2 * len(grid), measure="k2")
+    exact = mc.expected_error(game, name, "coin", exact=True).exact
+    rounded = mc.expected_error(game, name, "coin", method="general")
+    assert rounded.lower <= exact <= rounded.upper < exact + 1e-13
 
 
 @pytest.mark.parametrize("name", GUARANTEED)

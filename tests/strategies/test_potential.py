@@ -8,7 +8,6 @@ import pytest
 
 import minimaxcal as mc
 from minimaxcal.core.matrix_game import matrix_value
-from minimaxcal.games.players import Forecaster
 from minimaxcal.strategies.potential import (
     ROUNDING_PER_ROUND,
     Potential,
@@ -40,7 +39,7 @@ def psi(rate, bias):
 
 
 def playing(game):
-    return Forecaster(game, Potential(game), "potential", rng=0)
+    return mc.forecaster("potential", game, rng=0)
 
 
 @pytest.mark.parametrize("grid", GRIDS, ids=repr)
@@ -94,7 +93,7 @@ def test_the_worst_case_at_two_forecasts_and_eight_rounds():
 
 
 def test_a_measure_of_ones_own_gets_no_guarantee():
-    assert Potential(mc.CalibrationGame(mc.Grid.midpoints(2), 8, measure=max)).guarantee is None
+    assert playing(mc.CalibrationGame(mc.Grid.midpoints(2), 8, measure=max)).guarantee is None
 
 
 def test_a_stream_ignores_the_horizon_and_survives_pickling():

@@ -9,7 +9,6 @@ from pathlib import Path
 import pytest
 
 import minimaxcal as mc
-from minimaxcal.games.result import proven
 from minimaxcal.sweeps import rows
 
 AWKWARD = ["=1+1", "'quoted", '@a, "b"', r"50% & $x_1^2$ #\end{", "Föster η--λ 中", "W" * 60]
@@ -22,7 +21,7 @@ def constant(game):
 
 
 def search_finds(monkeypatch, lower, upper):
-    found = proven(Fraction(lower), Fraction(upper), "search", exact=False)
+    found = mc.Result(Fraction(lower), Fraction(upper), None, "search")
     monkeypatch.setattr(rows, "worst_case", lambda game, forecaster, **options: found)
 
 

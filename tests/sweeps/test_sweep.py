@@ -9,7 +9,6 @@ import pandas as pd
 import pytest
 
 import minimaxcal as mc
-from minimaxcal.games.result import proven
 from minimaxcal.sweeps import rows
 
 VERSION_1 = Path(__file__).with_name("sweep_version_1.csv")
@@ -30,7 +29,7 @@ def solved(frame):
 
 def answer(monkeypatch, lower, upper):
     monkeypatch.setattr(
-        rows, "solve", lambda game, **options: proven(Fraction(lower), Fraction(upper), "induction")
+        rows, "solve", lambda game, **options: mc.Result(Fraction(lower), Fraction(upper), None, "induction")
     )
 
 
