@@ -37,7 +37,8 @@ def solve(
     method : str
         ``"induction"`` is backward induction over merged states, and ``"lp"`` the sequence-form linear
         program. ``"auto"`` takes the cheapest way that fits. To check one way against another, name it:
-        ``"fractions"``, ``"general"``, ``"lattice"``, ``"law"``, or ``"bracket"`` for an oblivious adversary.
+        ``"fractions"``, ``"general"``, ``"numpy"`` (that pass uncompiled), ``"lattice"``, ``"law"``, or
+        ``"bracket"`` for an oblivious adversary.
     exact : bool
         Find the value as a fraction. Its length triples with each round. Without this, a small game may
         still give its fraction.
@@ -50,7 +51,7 @@ def solve(
         For the whole call. By default, an hour.
     checkpoint : path, optional
         Save the progress in this file, from which the same call goes on after a kill. It is removed when the
-        work is done. Fractions and the linear program cannot be saved, so with it they get only 30 s.
+        work is done. The linear program cannot be saved, so with a checkpoint it gets only 30 s.
 
     Returns
     -------

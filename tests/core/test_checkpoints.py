@@ -7,6 +7,7 @@ import subprocess
 import sys
 import time
 from contextlib import nullcontext, suppress
+from fractions import Fraction
 from functools import partial
 from types import SimpleNamespace
 
@@ -61,6 +62,9 @@ JOBS = {
     "own measure": partial(mc.solve, midpoints(3, 24, measure=weighted(1))),
     "general": partial(mc.solve, mc.VectorGame(PAYOFFS, 12, "max"), method="general"),
     "general, own measure": partial(mc.solve, midpoints(3, 12, measure=weighted(1)), method="general"),
+    "exact": partial(mc.solve, midpoints(2, 6, measure="k2"), exact=True),
+    "rounded fractions": partial(mc.solve, midpoints(2, 9), method="fractions"),
+    "fractions, own measure": partial(mc.solve, midpoints(2, 6, measure=weighted(1)), method="fractions"),
     "law": partial(mc.limit, mc.Grid.midpoints(2), gap=0.05),
 }
 
@@ -77,7 +81,7 @@ def test_a_job_stopped_anywhere_goes_on_to_the_same_bounds(path, name):
     assert not any(path.parent.iterdir())
 
 
-@pytest.mark.parametrize("name", ["k2", "general"])
+@pytest.mark.parametrize("name", ["k2", "general", "exact", "rounded fractions", "fractions, own measure"])
 def test_a_job_stopped_after_every_third_save_ends_with_the_same_bounds(path, monkeypatch, name):
     """Saves fall inside rounds too."""
     job, stops, replace = JOBS[name], [], type(path).replace
@@ -165,6 +169,12 @@ def test_a_measure_that_has_changed_in_one_state_is_another_job(path, method, st
     )
 
 
+def test_the_exact_pass_knows_a_measure_by_its_totals_too(path):
+    watched(partial(JOBS["fractions, own measure"], checkpoint=path), 9)
+    other = mc.Measure(lambda b: abs(b).sum(axis=1) + (b[:, 0] == 4.5), vectorized=True)
+    refused(path, partial(mc.solve, midpoints(2, 6, measure=other), method="fractions"), "has changed")
+
+
 def test_another_version_or_any_damage_is_refused(path, monkeypatch):
     watched(partial(JOBS["ece"], checkpoint=path), 5)
     whole = path.read_bytes()
@@ -178,7 +188,7 @@ def test_another_version_or_any_damage_is_refused(path, monkeypatch):
         refused(path, JOBS["ece"], "damaged")
 
 
-@pytest.mark.parametrize("name", ["ece", "windows", "law"])
+@pytest.mark.parametrize("name", ["ece", "windows", "exact", "law"])
 def test_a_full_disk_is_refused_before_the_work(path, monkeypatch, name):
     monkeypatch.setattr(shutil, "disk_usage", lambda folder: SimpleNamespace(free=10))
     with pytest.raises(mc.InputError, match="of disk"):
@@ -186,9 +196,9 @@ def test_a_full_disk_is_refused_before_the_work(path, monkeypatch, name):
 
 
 def test_a_method_that_cannot_be_saved_gets_only_a_short_time(path):
-    assert mc.solve(midpoints(2, 3), exact=True, checkpoint=path).exact == mc.solve(midpoints(2, 3)).exact
+    assert mc.solve(midpoints(2, 3), method="lp", exact=True, checkpoint=path).exact == Fraction(169, 432)
     with pytest.raises(mc.TooLargeError, match="--checkpoint cannot save"):
-        mc.solve(midpoints(4, 40), method="fractions", checkpoint=path)
+        mc.solve(midpoints(2, 13, adversary="oblivious"), checkpoint=path)
 
 
 def test_the_commands_take_it(cli, path):

@@ -54,6 +54,15 @@ def test_a_float_means_its_shortest_decimal(kind):
     assert mc.solve(np.array([[0.1]], dtype=kind), exact=True).exact == Fraction(1, 10)
 
 
+def test_a_large_array_is_read_as_its_lists_are():
+    """An array is sifted for simple fractions all at once, and a list cell by cell."""
+    rng = np.random.default_rng(0)
+    tops = np.floor(10 ** rng.uniform(0, 10, (30, 30)))
+    ratios = tops / np.ceil(rng.random((30, 30)) * 2e10 / tops)
+    matrix = np.vstack([ratios, -ratios, rng.normal(size=(5, 30)), [[0, 1e300, 5e-324] * 10]])
+    assert mc.game_tree(matrix) == mc.game_tree(matrix.tolist())
+
+
 @pytest.mark.parametrize("shape", [(1, 4), (4, 1), (7, 5), (60, 70)])
 def test_against_scipy(shape):
     matrix = np.random.default_rng(0).normal(size=shape)

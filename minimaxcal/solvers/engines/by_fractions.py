@@ -11,7 +11,7 @@ from minimaxcal.induction.passes.exact import backward
 from minimaxcal.induction.passes.exact.guard import Guard, position_cost
 from minimaxcal.induction.passes.general.costs import fits_floats
 from minimaxcal.induction.states.census import census
-from minimaxcal.solvers.question import Engine
+from minimaxcal.solvers.question import Engine, Question
 
 # Minimax fractions triple in length each round, so past this they are too long whatever the states.
 _MOST_EXACT_ROUNDS = 12
@@ -24,6 +24,10 @@ class ByFractions(Engine):
     takes_contexts = True
     width = DEFAULT_WIDTH
     start_up_seconds = 0.01
+
+    def __init__(self, question: Question, budget: Budget) -> None:
+        super().__init__(question, budget)
+        self.resumes = backward.can_save(self.game.rules)
 
     def patience_seconds(self) -> float:
         """It gives up once its work, counted in seconds, would pass this."""
