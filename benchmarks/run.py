@@ -73,7 +73,7 @@ COMMANDS = [
     "score million.csv --bins 10",
 ]
 # Between them, these compile every kernel that the commands use.
-WARM_UPS = ["solve -N 4 -T 40", "solve -N 3 -T 60 --measure max", "compare -N 3 -T 20", "limit -N 3"]
+WARM_UPS = ["solve -N 4 -T 20", "solve -N 3 -T 40 --measure max", "compare -N 3 -T 20", "limit -N 3"]
 FRONTIER = [*(f"solve -N 5 -T 125 --tolerance {width}" for width in ("3e-3", "1e-3", "1e-4")), "limit -N 4"]
 
 

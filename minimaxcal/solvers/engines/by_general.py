@@ -13,9 +13,10 @@ from minimaxcal.solvers.question import CompiledEngine, Question
 
 # Only to rank the engine, where nothing is known of how a fixed side's states merge.
 _GUESSED_POSITION_SECONDS = 3e-7
-# Without the compiler the pass takes about this many times as long, and is never given a longer job.
+# Without the compiler the pass takes about this many times as long.
 _NUMPY_SLOWDOWN = 3
-_MOST_NUMPY_SECONDS = 0.5
+# Past this, a process that solves many games would lose more than the loading costs it once.
+_MOST_NUMPY_SECONDS = 0.05
 
 
 class ByGeneral(CompiledEngine):
@@ -65,4 +66,5 @@ class ByNumPy(ByGeneral):
     def cost(self) -> Cost:
         cost = super().cost()
         seconds = _NUMPY_SLOWDOWN * cost.seconds
-        return cost._replace(seconds=seconds, obstacle="needs the compiler" * (seconds > _MOST_NUMPY_SECONDS))
+        too_long = seconds > _MOST_NUMPY_SECONDS and self.question.method != self.name
+        return cost._replace(seconds=seconds, obstacle="needs the compiler" * too_long)
