@@ -17,23 +17,22 @@ from minimaxcal.induction.laws.sharpening import Sharpening
 
 
 class Tables(NamedTuple):
-    """One grid's floor and ceiling. The ceiling holds every forecast."""
+    """One grid's floor and ceiling. Each holds every forecast."""
 
     size: int
-    floor_forecasts: int
     floor_depth: float
     ceiling_depth: float
     descends: bool = True  # a shallow ceiling loses far more to its windows than a descent gains
 
 
-PLAN = [Tables(2, 2, 16, 16), Tables(3, 3, 12, 12), Tables(4, 4, 6, 5), Tables(5, 4, 5, 1.5, descends=False)]
+PLAN = [Tables(2, 16, 16), Tables(3, 12, 12), Tables(4, 6, 5), Tables(5, 3, 2, descends=False)]
 
 
 def constants(tables: Tables) -> tuple[Fraction, Fraction, int]:
     """The two constants, and the horizon from which both hold."""
     sides, budget = Sharpening(mc.Grid.midpoints(tables.size), free=True), Budget.of(max_seconds=math.inf)
     for design in sides.designer.lowers(tables.floor_depth):
-        if len(design.blocks[0].forecasts) == tables.floor_forecasts:
+        if len(design.blocks[0].forecasts) == tables.size:
             sides.try_lower(design, budget)
     for design in sides.designer.uppers(tables.ceiling_depth):
         if len(design.blocks) == 1 and bool(design.rounds[0]) == tables.descends:

@@ -169,6 +169,13 @@ def test_a_measure_that_has_changed_in_one_state_is_another_job(path, method, st
     )
 
 
+def test_the_time_of_resuming_is_not_taken_for_that_of_one_state(path, monkeypatch):
+    job = partial(mc.solve, midpoints(3, 12), method="fractions", checkpoint=path, max_seconds=60)
+    watched(job, 7)
+    monkeypatch.setattr(time, "process_time", partial(next, iter([0]), 2))
+    assert str(job()) == "0.239144547637"
+
+
 def test_the_exact_pass_knows_a_measure_by_its_totals_too(path):
     watched(partial(JOBS["fractions, own measure"], checkpoint=path), 9)
     other = mc.Measure(lambda b: abs(b).sum(axis=1) + (b[:, 0] == 4.5), vectorized=True)

@@ -98,8 +98,8 @@ class Induction(Valuation):
 
     def solve_saving(self, simplifier: Simplifier) -> None:
         """Value the start, from where the open checkpoint has got to."""
-        self._guard.begin()
         listing = SavedListing(simplifier, self.game, self._values, self.node)
+        self._guard.begin([len(layer.positions) for layer in listing.layers])
         self.rounded = listing.rounded
         if not listing.is_whole:
             self._forward(listing)

@@ -63,12 +63,13 @@ class Guard:
         self._unmerged = blind or any(map(_keeps_history, sides))
         self._begun = False
 
-    def begin(self) -> None:
+    def begin(self, listed: Sequence[int] = ()) -> None:
+        """`listed` are the sizes of the rounds that a checkpoint has given back."""
         if self._begun:
             self._budget = self._budget.renewed()
         self._begun = True
         self._started = time.process_time()
-        self._listed, self._previous_size = 0, 1
+        self._listed, self._previous_size = sum(listed), listed[-1] if listed else 1
         self._lengths: list[float] = []
 
     def tick(self) -> None:
