@@ -1,6 +1,5 @@
 """`limit`: bounds on a grid's ECE value that hold at every horizon."""
 
-import math
 import sys
 from collections.abc import Iterable
 from dataclasses import dataclass, field
@@ -11,15 +10,13 @@ from typing import Any
 
 from minimaxcal.core.budget import Budget, spending
 from minimaxcal.core.checkpoints import checkpointing
-from minimaxcal.core.errors import InputError, SolverError
+from minimaxcal.core.errors import SolverError
 from minimaxcal.core.files import PathLike
 from minimaxcal.core.rationals import (
     decimal_text,
     float_above,
     float_below,
-    nearest_float,
     read_count,
-    read_number,
     short_fraction_text,
 )
 from minimaxcal.core.tables import html_table
@@ -32,7 +29,7 @@ from minimaxcal.induction.laws.floors import LowerConstants
 from minimaxcal.induction.laws.sharpening import Filter, Sharpening
 from minimaxcal.induction.one_round.rules import MINIMAX, Nearest, Rule
 from minimaxcal.solvers.dispatch import answer, estimate
-from minimaxcal.solvers.question import Question
+from minimaxcal.solvers.question import Question, read_width
 
 SYMBOLS = {"value": "V", "round-to-nearest": "R"}
 
@@ -212,7 +209,7 @@ def sharpened(
     horizon: int = sys.maxsize,
 ) -> tuple[Sharpening, tuple[str, ...]]:
     """The tables behind `limit`'s law, among the designs that are `allowed`, and the law's notes."""
-    asked = _read_gap(gap)
+    asked = read_width(gap, "The gap")
     free = read_choice(quantity, SYMBOLS, "quantity") == "value"
     sides = Sharpening(grid, free=free, allowed=allowed, horizon=horizon)
     if asked is not None:
@@ -240,12 +237,3 @@ def quick_answer(grid: Grid, quantity: str, horizon: int, seconds: float) -> Res
     """A law's quantity in one game, unless solving it should take longer than this."""
     question = Question(CalibrationGame(grid, horizon), rule_for(grid, quantity))
     return answer(question, Budget.of()) if estimate(question)[1] <= seconds else None
-
-
-def _read_gap(gap: object) -> float | None:
-    if gap is None:
-        return None
-    number = nearest_float(read_number(gap, "The gap"))
-    if not 0 < number < math.inf:
-        raise InputError(f"The gap must be above 0, not {gap}.")
-    return number

@@ -65,7 +65,7 @@ def _best_response(
     return machine_of(answer(question, Budget.of()).adversary)
 
 
-_ROUNDING = Entry("round-to-nearest", _rounding, "Haghtalab's lecture", WITH_A_GRID)
+_ROUNDING = Entry("round-to-nearest", _rounding, WITH_A_GRID)
 _DETERMINISTIC = Entry("deterministic", _deterministic)
 # In the order of `compare`'s rows. An option that is named for the other role takes the opponent.
 _ENTRIES: dict[Role, list[Entry]] = {
@@ -75,13 +75,13 @@ _ENTRIES: dict[Role, list[Entry]] = {
         *catalogue.FOR_ANY_GAME,
         _DETERMINISTIC,
         *catalogue.FOR_GRIDS,
-        Entry("anytime", anytime, plays=PLAIN_CALIBRATION),
+        Entry("anytime", anytime, PLAIN_CALIBRATION),
         *catalogue.FOR_EXPERTS,
     ],
     "adversary": [
         Entry("sequence", adversaries.sequence),
         Entry("coin", adversaries.coin),
-        Entry("contrarian", _contrarian, plays=WITH_A_GRID),
+        Entry("contrarian", _contrarian, WITH_A_GRID),
         Entry("optimal", partial(_optimal, "adversary")),
         Entry("best-response", _best_response),
     ],

@@ -170,10 +170,15 @@ class CompiledEngine(Engine):
         self.start_up_seconds = _WORTH_A_FRACTION_SECONDS if question.adversary else _LOADING_KERNELS_SECONDS
 
 
-def read_tolerance(tolerance: object) -> float | None:
-    if tolerance is None:
+def read_width(width: object, what: str, remedy: str = "") -> float | None:
+    """How far apart two bounds may be."""
+    if width is None:
         return None
-    width = nearest_float(read_number(tolerance, "The tolerance"))
-    if not 0 < width < math.inf:
-        raise InputError(f"The tolerance must be above 0, not {tolerance}. For no error at all, use exact.")
-    return width
+    number = nearest_float(read_number(width, what))
+    if not 0 < number < math.inf:
+        raise InputError(f"{what} must be above 0, not {width}.{remedy}")
+    return number
+
+
+def read_tolerance(tolerance: object) -> float | None:
+    return read_width(tolerance, "The tolerance", " For no error at all, use exact.")

@@ -138,7 +138,9 @@ class RealizedApproachability(Approachability):
     def array_form(self) -> ArrayForm | None:
         if not self.learner.keeps_sum:
             return None
-        return summing_form(self, self.payoffs.game.rules, unit=UNIT, saturation=self.learner.saturation)
+        rules, compiled = self.payoffs.game.rules, super().array_form()
+        shortcut = (lambda sums: compiled.mixes((sums * float(UNIT)).view("int64"), 0)) if compiled else None
+        return summing_form(self, rules, unit=UNIT, saturation=self.learner.saturation, shortcut=shortcut)
 
     def _sampling_error(self) -> Fraction:
         return Fraction(0)

@@ -37,7 +37,6 @@ class Entry(NamedTuple):
 
     name: str
     build: Callable[..., Machine]
-    source: str = ""
     plays: Games = ANY_GAME
 
     @property
@@ -47,21 +46,19 @@ class Entry(NamedTuple):
 
 
 FOR_ANY_GAME = [
-    Entry("approachability", Approachability, "Hu's lecture, Algorithm 1"),
-    Entry("approachability-realized", RealizedApproachability, "Hu's Algorithm 1, fed its own draws"),
+    Entry("approachability", Approachability),
+    Entry("approachability-realized", RealizedApproachability),
 ]
 FOR_GRIDS = [
-    Entry("foster", Foster, "Foster (1999), with ties to the lowest forecast", PLAIN_CALIBRATION),
-    Entry(
-        "foster-vohra", FosterVohra, "Foster and Vohra (1998), with our ties and rounding", PLAIN_CALIBRATION
-    ),
-    Entry("forecast-hedging", ForecastHedging, "a variant of Foster and Hart (2021)", PLAIN_CALIBRATION),
-    Entry("running-frequency", RunningFrequency, plays=PLAIN_CALIBRATION),
-    Entry("potential", potential, "Haghtalab's proof, made constructive", WITH_A_GRID),
+    Entry("foster", Foster, PLAIN_CALIBRATION),
+    Entry("foster-vohra", FosterVohra, PLAIN_CALIBRATION),
+    Entry("forecast-hedging", ForecastHedging, PLAIN_CALIBRATION),
+    Entry("running-frequency", RunningFrequency, PLAIN_CALIBRATION),
+    Entry("potential", potential, WITH_A_GRID),
 ]
 FOR_EXPERTS = [
-    Entry("hedge", Hedge, "exponential weights", WITH_EXPERTS),
-    Entry("regret-matching", RegretMatching, "Hart and Mas-Colell (2000)", WITH_EXPERTS),
-    Entry("blum-mansour", BlumMansour, "Blum and Mansour (2007), over Hedge", WITH_EXPERTS),
-    Entry("blum-mansour-realized", RealizedBlumMansour, "the same, fed its own draws", WITH_EXPERTS),
+    Entry("hedge", Hedge, WITH_EXPERTS),
+    Entry("regret-matching", RegretMatching, WITH_EXPERTS),
+    Entry("blum-mansour", BlumMansour, WITH_EXPERTS),
+    Entry("blum-mansour-realized", RealizedBlumMansour, WITH_EXPERTS),
 ]

@@ -64,7 +64,9 @@ def test_the_running_frequency_rounds_ties_down():
     assert forecaster.guarantee is None
 
 
-@pytest.mark.parametrize("name", ["foster", "forecast-hedging", "potential", "anytime"])
+@pytest.mark.parametrize(
+    "name", ["foster", "forecast-hedging", "potential", "anytime", "approachability-realized"]
+)
 @pytest.mark.parametrize("grid", [*GRIDS[:2], mc.Grid(["1/4", "2/3"]), mc.Grid([0.3])], ids=repr)
 def test_mixes_over_arrays_equal_the_exact_ones(name, grid):
     """The general pass asks over arrays and the exact one state by state. A coin reaches every state."""
