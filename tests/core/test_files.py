@@ -10,12 +10,10 @@ from pathlib import Path
 import pytest
 
 import minimaxcal as mc
-from minimaxcal.core.files import FileKind, replacing
 from minimaxcal.core.progress import listening
 
 TESTS = Path(__file__).parents[1]
 GAME = mc.CalibrationGame(mc.Grid.midpoints(2), 2)
-NOTE = FileKind("note")
 # Each ends in its output.
 COMMANDS = [
     "solve -N 2 -T 2 --certificate out.json",
@@ -144,28 +142,40 @@ def test_overwrite_spares_the_rows_of_a_sweep_file():
     assert len(Path("a.csv").read_text().splitlines()) == 3
 
 
-def test_a_file_that_is_saved_during_the_write_is_kept():
-    with pytest.raises(mc.InputError, match="--overwrite"), replacing("a.txt", NOTE, overwrite=False):
-        Path("a.txt").write_text("mine")
+@pytest.fixture
+def write_table(monkeypatch):
+    """Write a table to `path`, and call `meanwhile` with the new file before that takes its place."""
+
+    def write(path, meanwhile, **options):
+        with monkeypatch.context() as patch:
+            patch.setattr(
+                Path, "write_text", lambda file, *_, **__: (file.write_bytes(b"new"), meanwhile(file))
+            )
+            mc.compare(GAME, []).to_latex(path, **options)
+
+    return write
+
+
+def test_a_file_that_is_saved_during_the_write_is_kept(write_table):
+    with pytest.raises(mc.InputError, match="--overwrite"):
+        write_table("a.txt", lambda file: Path("a.txt").write_bytes(b"mine"))
     assert Path("a.txt").read_text() == "mine"
 
 
-def test_a_failed_write_leaves_the_old_file(folder):
+def test_a_failed_write_leaves_the_old_file(folder, write_table):
     before = {path: path.read_text() for path in folder.iterdir()}
-    with pytest.raises(RuntimeError), replacing("matrix.csv", NOTE, overwrite=True) as scratch:
-        scratch.write_text("half")
-        raise RuntimeError
+    with pytest.raises(ZeroDivisionError):
+        write_table("matrix.csv", lambda file: 1 / 0, overwrite=True)
     assert {path: path.read_text() for path in folder.iterdir()} == before
 
 
 @unix
-def test_replacing_a_file_keeps_its_mode_and_spares_a_read_only_one():
+def test_replacing_a_file_keeps_its_mode_and_spares_a_read_only_one(write_table):
     path = Path("kept.efg")
     path.touch(0o600)
-    with replacing(path, NOTE, overwrite=False) as scratch:
-        assert scratch.stat().st_mode & 0o777 == 0o600
-        scratch.write_text("new")
-    assert path.stat().st_mode & 0o777 == 0o600
+    modes = []
+    write_table(path, lambda file: modes.append(file.stat().st_mode & 0o777))
+    assert [*modes, path.stat().st_mode & 0o777] == [0o600, 0o600]
     path.chmod(0o444)
     with pytest.raises(mc.InputError, match="read-only"):
         mc.write_game(GAME, path, overwrite=True)

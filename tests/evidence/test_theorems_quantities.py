@@ -4,9 +4,9 @@ from fractions import Fraction
 from itertools import product
 
 import pytest
+from oracle import matrix_value
 
 import minimaxcal as mc
-from minimaxcal.core.matrix_game import matrix_value
 from minimaxcal.evidence.theorems.approachability_proof import Algorithm, one_round
 from minimaxcal.evidence.theorems.residuals import Lattice
 from minimaxcal.evidence.theorems.worst_paths import Cell, largest_regret, largest_rounding_gap, nearest_cells

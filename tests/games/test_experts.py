@@ -7,9 +7,9 @@ from functools import cache
 from itertools import product
 
 import pytest
+from oracle import matrix_value
 
 import minimaxcal as mc
-from minimaxcal.core.matrix_game import matrix_value
 
 
 def by_recursion(experts, horizon, swaps):

@@ -9,9 +9,9 @@ from itertools import product
 
 import numpy as np
 import pytest
+from oracle import matrix_value
 
 import minimaxcal as mc
-from minimaxcal.core.matrix_game import matrix_value
 
 TWO = mc.Grid.midpoints(2)
 GROUPS = {"young": ["a", "b"], "urban": ["b", "c"]}

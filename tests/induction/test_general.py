@@ -14,10 +14,10 @@ from operator import add, mul
 
 import numpy as np
 import pytest
+from oracle import matrix_value
 
 import minimaxcal as mc
 from minimaxcal.core import checkpoints
-from minimaxcal.core.matrix_game import matrix_value
 from minimaxcal.induction.one_round.any_shape import matrix_values
 from minimaxcal.induction.one_round.rules import MINIMAX
 from minimaxcal.induction.states.census import census

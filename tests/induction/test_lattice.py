@@ -12,12 +12,11 @@ from itertools import product
 
 import numpy as np
 import pytest
-from gmpy2 import mpq
+from oracle import matrix_value
 
 import minimaxcal as mc
 from minimaxcal import CalibrationGame, Grid, TooLargeError
 from minimaxcal.core.budget import Budget
-from minimaxcal.core.matrix_game import matrix_value
 from minimaxcal.core.progress import listening
 from minimaxcal.induction.one_round.rules import MINIMAX, Nearest
 from minimaxcal.induction.passes.lattice.axes import Window
@@ -177,7 +176,7 @@ def recursion(layout):
             return 0.0
         moves = [[(t, position, x, y) for y in (0, 1)] for x in range(len(layout.game.grid))]
         rows = [[layout.payment(*m) + value(t + 1, layout.step(*m)) for m in row] for row in moves]
-        return float(matrix_value([[mpq(entry) for entry in row] for row in rows]))
+        return float(matrix_value(rows))
 
     return value(0, layout.start) / layout.game.horizon
 

@@ -5,11 +5,11 @@ from functools import cache
 from itertools import pairwise
 
 import pytest
+from oracle import matrix_value
 
 import minimaxcal as mc
 from minimaxcal.core.budget import Cost
 from minimaxcal.core.errors import OutOfReachError
-from minimaxcal.core.matrix_game import matrix_value
 from minimaxcal.games.result import proven
 from minimaxcal.solvers import dispatch
 from minimaxcal.solvers.named import forecaster_names, resolve

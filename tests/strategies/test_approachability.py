@@ -5,9 +5,9 @@ from operator import add, mul
 from types import SimpleNamespace
 
 import pytest
+from oracle import matrix_value
 
 import minimaxcal as mc
-from minimaxcal.core.matrix_game import matrix_value
 from minimaxcal.games.players import machine_of
 from minimaxcal.strategies.approachability import Approachability
 from minimaxcal.strategies.dyadic import UNIT, log_above, rounded_shares, rounding_distance

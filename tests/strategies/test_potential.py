@@ -5,9 +5,9 @@ from fractions import Fraction
 from itertools import pairwise
 
 import pytest
+from oracle import matrix_value
 
 import minimaxcal as mc
-from minimaxcal.core.matrix_game import matrix_value
 from minimaxcal.strategies.potential import (
     ROUNDING_PER_ROUND,
     Potential,

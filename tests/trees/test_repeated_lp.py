@@ -6,9 +6,9 @@ from itertools import product
 
 import numpy as np
 import pytest
+from oracle import matrix_value
 
 import minimaxcal as mc
-from minimaxcal.core.matrix_game import matrix_value
 from minimaxcal.trees import equilibrium
 
 THREE_OUTCOMES = [[(0, 1), (0, -1), (1, "1/2")], [(-1, 0), (1, 0), (0, -2)]]

@@ -4,9 +4,9 @@ from itertools import product
 
 import networkx as nx
 import pytest
+from oracle import matrix_value
 
 import minimaxcal as mc
-from minimaxcal.core.matrix_game import matrix_value
 from minimaxcal.trees import simplex, solving
 
 
