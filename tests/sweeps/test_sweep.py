@@ -28,9 +28,10 @@ def solved(frame):
 
 
 def answer(monkeypatch, lower, upper):
-    monkeypatch.setattr(
-        rows, "solve", lambda game, **options: mc.Result(Fraction(lower), Fraction(upper), None, "induction")
+    found = mc.Result(
+        Fraction(lower), Fraction(upper), Fraction(lower) if lower == upper else None, "induction"
     )
+    monkeypatch.setattr(rows, "solve", lambda game, **options: found)
 
 
 def read(path):
