@@ -18,7 +18,7 @@ import shutil
 import time
 import zipfile
 from collections.abc import Callable, Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, nullcontext
 from contextvars import ContextVar
 from importlib import import_module
 from pathlib import Path
@@ -26,7 +26,7 @@ from typing import Any, TypeVar
 
 from minimaxcal.core.budget import Budget, starting_up
 from minimaxcal.core.errors import InputError
-from minimaxcal.core.files import FileKind, PathLike, require_writable, temporary
+from minimaxcal.core.files import FileKind, PathLike, locked, require_writable, temporary
 from minimaxcal.core.quantities import size_text
 
 # Its values are NumPy arrays, or anything that JSON holds.
@@ -47,7 +47,6 @@ class _Checkpoint:
     """The file is a zip archive, whose checksums show damage. It holds data only, and nothing that runs."""
 
     def __init__(self, path: PathLike, job: str) -> None:
-        require_writable(path, FileKind("checkpoint"), overwrite=True)  # what is there is checked below
         self.name, self.path = path, Path(path).resolve()
         # With one name for every write, a kill leaves no scratch that the next run does not take over.
         self.scratch = self.path.with_name(f".{self.path.name}.minimaxcal-part")
@@ -144,15 +143,16 @@ class _Checkpoint:
 @contextmanager
 def checkpointing(path: PathLike | None, job: Callable[[], str]) -> Iterator[None]:
     """Keep the block's progress in `path`, which is removed if it ends well. `job()` says what is asked."""
-    checkpoint = None if path is None else _Checkpoint(path, job())
-    token = _open.set(checkpoint)
-    try:
-        yield
-    finally:
-        _open.reset(token)
-    if checkpoint:
-        checkpoint.path.unlink(missing_ok=True)
-        checkpoint.scratch.unlink(missing_ok=True)
+    require_writable(path, FileKind("checkpoint"), overwrite=True)  # reading checks what is there
+    with nullcontext() if path is None else locked(path, "job"):
+        token = _open.set(checkpoint := None if path is None else _Checkpoint(path, job()))
+        try:
+            yield
+        finally:
+            _open.reset(token)
+        if checkpoint:
+            checkpoint.path.unlink(missing_ok=True)
+            checkpoint.scratch.unlink(missing_ok=True)
 
 
 def is_checkpointing() -> bool:

@@ -152,6 +152,30 @@ def replacing(path: PathLike, kind: FileKind, *, overwrite: bool) -> Iterator[Pa
 
 
 @contextmanager
+def locked(path: PathLike, holder: str) -> Iterator[None]:
+    """Keep any other `holder`, such as a sweep, from the file until the block or the process ends."""
+    import filelock
+
+    target = Path(path).resolve()
+    # The file itself is replaced as it grows, so the lock is on another beside it.
+    marker = target.with_name(f".{target.name}.lock")
+    lock = filelock.FileLock(marker, timeout=0)
+    try:
+        lock.acquire()
+    except filelock.Timeout:
+        raise InputError(
+            f"Another {holder} is using {path}. Wait until it ends, or choose another file."
+        ) from None
+    except (OSError, NotImplementedError) as error:
+        raise InputError(f"Cannot lock {path}: {error}. Choose another place.") from error
+    try:
+        with temporary(marker):
+            yield
+    finally:
+        lock.release()
+
+
+@contextmanager
 def temporary(path: Path) -> Iterator[None]:
     """Remove the file when the block ends, even by a signal that would give Python no time to clean up."""
     with ExitStack() as stack:

@@ -9,10 +9,8 @@ from contextlib import contextmanager
 from pathlib import Path
 from typing import TypeVar
 
-import filelock
-
 from minimaxcal.core.errors import InputError
-from minimaxcal.core.files import FileKind, PathLike, replacing, temporary
+from minimaxcal.core.files import FileKind, PathLike, locked, replacing
 from minimaxcal.core.rationals import fraction_text, read_fraction_text
 from minimaxcal.sweeps.plan import Key, Limits, Plan
 from minimaxcal.sweeps.rows import SOLVED, STATUSES, WIDE, Row
@@ -39,25 +37,10 @@ _Value = TypeVar("_Value")
 @contextmanager
 def opened(path: PathLike, plan: Plan) -> Iterator["SweepFile"]:
     """The file, which no other sweep can open until the block ends."""
-    target = Path(path).resolve()
-    # The file itself is replaced as it grows, so the lock is on another beside it.
-    marker = target.with_name(f".{target.name}.lock")
-    lock = filelock.FileLock(marker, timeout=0)
-    try:
-        lock.acquire()
-    except filelock.Timeout:
-        raise InputError(
-            f"Another sweep is using {path}. Wait until it ends, or choose another file."
-        ) from None
-    except (OSError, NotImplementedError) as error:
-        raise InputError(f"Cannot lock {path}: {error}. Choose another place.") from error
-    try:
-        with temporary(marker):
-            file = SweepFile(path, plan)
-            yield file
-            file.rewrite()
-    finally:
-        lock.release()
+    with locked(path, "sweep"):
+        file = SweepFile(path, plan)
+        yield file
+        file.rewrite()
 
 
 class SweepFile:

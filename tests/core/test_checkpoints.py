@@ -202,6 +202,21 @@ def test_a_full_disk_is_refused_before_the_work(path, monkeypatch, name):
         watched(partial(JOBS[name], checkpoint=path), 1)
 
 
+def test_a_second_run_is_refused_while_the_first_holds_the_file(path):
+    job, refusals = partial(JOBS["ece"], checkpoint=path), []
+
+    def run_again(amount):
+        with listening(None), pytest.raises(mc.InputError, match="Another job is using") as refusal:
+            job()
+        refusals.append(refusal)
+
+    with listening(lambda label, total: nullcontext(run_again)):
+        result = job()
+    assert result.to_dict() == JOBS["ece"]().to_dict()
+    assert refusals
+    assert not any(path.parent.iterdir())
+
+
 def test_a_method_that_cannot_be_saved_gets_only_a_short_time(path):
     assert mc.solve(midpoints(2, 3), method="lp", exact=True, checkpoint=path).exact == Fraction(169, 432)
     with pytest.raises(mc.TooLargeError, match="--checkpoint cannot save"):
