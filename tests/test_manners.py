@@ -1,6 +1,7 @@
 """What Python's own tools expect of a library."""
 
 import copy
+import gc
 import inspect
 import os
 import pickle
@@ -163,3 +164,16 @@ def test_a_fault_of_ours_is_not_a_false_statement(cli, monkeypatch):
     run = cli("solve", "-N", 2, "-T", 2)
     assert run.status == 2
     assert "fault in minimaxcal" in run.err
+
+
+@pytest.mark.parametrize("threshold", [0, 700])
+def test_the_collector_is_left_as_it_was_found(threshold):
+    before = gc.get_threshold()
+    gc.set_threshold(threshold)
+    try:
+        mc.solve(GAME, method="fractions")
+        with pytest.raises(ZeroDivisionError):
+            mc.worst_case(GAME, lambda history: [1 / (2 - len(history)) * 0, 1, 0], exact=True)
+        assert gc.get_threshold() == (threshold, *before[1:])
+    finally:
+        gc.set_threshold(*before)

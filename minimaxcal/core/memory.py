@@ -1,9 +1,10 @@
 """How much memory this process holds, and how much more it may take."""
 
+import gc
 import os
 import sys
 from collections.abc import Iterator
-from contextlib import suppress
+from contextlib import contextmanager, suppress
 from functools import cache
 from pathlib import Path
 from typing import Any, NamedTuple
@@ -12,6 +13,7 @@ import psutil
 
 _OWN_CGROUPS = Path("/proc/self/cgroup")
 _CGROUP_ROOT = Path("/sys/fs/cgroup")
+_OBJECTS_BETWEEN_COLLECTIONS = 100_000
 
 
 class _GroupFiles(NamedTuple):
@@ -45,6 +47,20 @@ def free_addresses() -> int:
         if (limit := process.rlimit(psutil.RLIMIT_AS)[0]) != psutil.RLIM_INFINITY:
             return int(limit - process.memory_info().vms)
     return sys.maxsize
+
+
+@contextmanager
+def collecting_rarely() -> Iterator[None]:
+    """For work that keeps millions of small objects, which Python would search for cycles again and again."""
+    usual = gc.get_threshold()[0]
+    # 0 means that the user has turned collection off. A threshold that is raised already is another call's.
+    if raised := 0 < usual < _OBJECTS_BETWEEN_COLLECTIONS:
+        gc.set_threshold(_OBJECTS_BETWEEN_COLLECTIONS)
+    try:
+        yield
+    finally:
+        if raised:
+            gc.set_threshold(usual)
 
 
 @cache

@@ -8,6 +8,7 @@ from collections.abc import Callable, Hashable, Iterable, Mapping, Sequence, Set
 from contextlib import suppress
 from dataclasses import KW_ONLY, dataclass
 from decimal import Decimal
+from fractions import Fraction
 from itertools import chain
 from typing import Any, Literal
 
@@ -30,6 +31,8 @@ _SIGNATURES = (
     "mix(state, context) and advance(state, context, forecast, outcome)",
 )
 _NO_CONTEXT = object()
+# Most probabilities are of these types, and asking the abstract ones about each is slow.
+_PLAIN_FRACTIONS = frozenset({int, Fraction})
 
 
 @dataclass(frozen=True)
@@ -238,12 +241,14 @@ def read_mix(given: Any, size: int, *, takes_scalar: bool = False) -> Mix:
         if abs(total - 1) > _slack(entries):
             raise InputError(f"they sum to {nearest_float(total)}; make the total 1, to within 1e-9")
         mix = [entry / total for entry in mix]
-    elif not any(map(_is_float, entries)):
+    elif _PLAIN_FRACTIONS.issuperset(map(type, entries)) or not any(map(_is_float, entries)):
         return mix
     return FloatMix(mix)
 
 
 def _probability(given: Any) -> Rational:
+    if type(given) in _PLAIN_FRACTIONS and (probability := mpq(given)) >= 0:
+        return probability
     if getattr(given, "ndim", None) == 0:
         given = given.item()
     if isinstance(given, numbers.Rational):

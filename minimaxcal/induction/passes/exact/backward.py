@@ -10,6 +10,7 @@ from gmpy2 import mpq
 from minimaxcal.core import progress
 from minimaxcal.core.checkpoints import is_checkpointing
 from minimaxcal.core.machine import Machine, Move
+from minimaxcal.core.memory import collecting_rarely
 from minimaxcal.core.rationals import Rational
 from minimaxcal.games.players import Adversary, Forecaster, machine_of
 from minimaxcal.games.repeated import History, RepeatedGame, Rules, has_named_measure
@@ -38,6 +39,7 @@ def can_save(rules: Rules) -> bool:
     return bool(rules.scale * rules.step_norm * rules.horizon < 10**4000)
 
 
+@collecting_rarely()
 def solve(
     simplifier: Simplifier,
     game: RepeatedGame,
