@@ -55,7 +55,7 @@ PLAN = [
     Line(5, range(65, 126, 2), width=8.75, upper_width=9, rules=(V,)),
     Line(5, range(66, 125, 2), width=8, rules=(V,)),
     Line(6, range(1, 41)),
-    Line(6, range(44, 217, 4), width=3.5, upper_width=3, rules=(V,), single=True),
+    Line(6, range(44, 217, 4), width=3.5, upper_width=4, rules=(V,), single=True),
     Line(7, range(1, 33)),
     Line(7, range(33, 40), rules=(V,), single=True),
     Line(8, range(1, 23)),

@@ -35,6 +35,12 @@ def test_short_games_hold_their_exact_values():
         assert row.lower <= recomputed(row, exact=True).exact <= row.upper, row
 
 
+@pytest.mark.parametrize(("size", "widest"), [(4, 3e-6), (5, 4e-6), (6, 2.9e-3), (7, 3e-6)])
+def test_the_brackets_are_as_narrow_as_the_docs_say(size, widest):
+    rows = mc.known_values(size, quantity="value")
+    assert (rows["upper"] - rows["lower"]).max() <= widest
+
+
 def test_every_row_obeys_the_lectures():
     rho = 1 / (2 * TABLE["N"])
     assert (rho <= TABLE["lower"] + 1e-14).all()
