@@ -30,4 +30,4 @@ def distinct_rows(rows: Array) -> tuple[Array, Array]:
     distinct, places = np.unique(keys, return_inverse=True)
     examples = np.empty(len(distinct), dtype=np.intp)
     examples[places] = np.arange(len(rows))
-    return rows[examples], places
+    return rows.take(examples, axis=0), places

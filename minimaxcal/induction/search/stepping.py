@@ -73,11 +73,12 @@ class Stepper:
             asking = (self.form.asked - asked) * self.forecaster.state_seconds * WORK_PER_SECOND
             self.spend(ROUND_WORK + asking + mixes.size + len(parents) * (rows.shape[1] + 8))
             ys = (made := own.repeat(len(parents) // len(own))) % outcomes
-            children = rows[parents, : self.width] + self.steps[(context * actions + xs) * outcomes + ys]
+            children = rows[:, : self.width].take(parents, axis=0)
+            children += self.steps.take((context * actions + xs) * outcomes + ys, axis=0)
             if not last:
                 children = np.hstack([children, self.form.advance(memories[parents], context, xs, ys)])
             parts.append((parents, made, mixes[parents, xs] * float(chance), children))
-        return Moves(*map(np.concatenate, zip(*parts, strict=True)))
+        return Moves(*parts[0] if len(parts) == 1 else map(np.concatenate, zip(*parts, strict=True)))
 
     def payments(self, rows: Array) -> Array:
         """What the forecaster would pay if the game ended in each row."""
