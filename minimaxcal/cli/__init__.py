@@ -20,6 +20,7 @@ import typer
 from minimaxcal import __version__
 from minimaxcal.cli import commands
 from minimaxcal.core.errors import InputError, MinimaxcalError
+from minimaxcal.core.memory import OBJECTS_BETWEEN_COLLECTIONS
 
 _CLOSED_PIPE = 141  # what a shell reports for SIGPIPE
 
@@ -93,7 +94,7 @@ def main() -> None:
     # Each of its threads takes address space, and it hangs if that runs out. No solver gains from them.
     os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
     # Searching the libraries' objects for cycles, as they load and at the end, costs a fifth of a short run.
-    gc.set_threshold(100_000)
+    gc.set_threshold(OBJECTS_BETWEEN_COLLECTIONS)
     atexit.register(gc.freeze)
     if isinstance(sys.stdout, io.TextIOWrapper):
         sys.stdout.reconfigure(errors="backslashreplace")

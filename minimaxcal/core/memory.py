@@ -13,7 +13,7 @@ import psutil
 
 _OWN_CGROUPS = Path("/proc/self/cgroup")
 _CGROUP_ROOT = Path("/sys/fs/cgroup")
-_OBJECTS_BETWEEN_COLLECTIONS = 100_000
+OBJECTS_BETWEEN_COLLECTIONS = 100_000
 
 
 class _GroupFiles(NamedTuple):
@@ -54,8 +54,8 @@ def collecting_rarely() -> Iterator[None]:
     """For work that keeps millions of small objects, which Python would search for cycles again and again."""
     usual = gc.get_threshold()[0]
     # 0 means that the user has turned collection off. A threshold that is raised already is another call's.
-    if raised := 0 < usual < _OBJECTS_BETWEEN_COLLECTIONS:
-        gc.set_threshold(_OBJECTS_BETWEEN_COLLECTIONS)
+    if raised := 0 < usual < OBJECTS_BETWEEN_COLLECTIONS:
+        gc.set_threshold(OBJECTS_BETWEEN_COLLECTIONS)
     try:
         yield
     finally:
