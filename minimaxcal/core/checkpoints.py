@@ -18,7 +18,7 @@ import shutil
 import time
 import zipfile
 from collections.abc import Callable, Iterator
-from contextlib import contextmanager, nullcontext
+from contextlib import contextmanager
 from contextvars import ContextVar
 from importlib import import_module
 from pathlib import Path
@@ -143,16 +143,26 @@ class _Checkpoint:
 @contextmanager
 def checkpointing(path: PathLike | None, job: Callable[[], str]) -> Iterator[None]:
     """Keep the block's progress in `path`, which is removed if it ends well. `job()` says what is asked."""
-    require_writable(path, FileKind("checkpoint"), overwrite=True)  # reading checks what is there
-    with nullcontext() if path is None else locked(path, "job"):
-        token = _open.set(checkpoint := None if path is None else _Checkpoint(path, job()))
-        try:
+    if path is None:
+        with _using(None):  # a call within another's block must not save to that one's file
             yield
-        finally:
-            _open.reset(token)
-        if checkpoint:
-            checkpoint.path.unlink(missing_ok=True)
-            checkpoint.scratch.unlink(missing_ok=True)
+        return
+    require_writable(path, FileKind("checkpoint"), overwrite=True)  # reading checks what is there
+    with locked(path, "job"):
+        checkpoint = _Checkpoint(path, job())
+        with _using(checkpoint):
+            yield
+        checkpoint.path.unlink(missing_ok=True)
+        checkpoint.scratch.unlink(missing_ok=True)
+
+
+@contextmanager
+def _using(checkpoint: _Checkpoint | None) -> Iterator[None]:
+    token = _open.set(checkpoint)
+    try:
+        yield
+    finally:
+        _open.reset(token)
 
 
 def is_checkpointing() -> bool:

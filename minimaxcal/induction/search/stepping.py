@@ -78,7 +78,9 @@ class Stepper:
             if not last:
                 children = np.hstack([children, self.form.advance(memories[parents], context, xs, ys)])
             parts.append((parents, made, mixes[parents, xs] * float(chance), children))
-        return Moves(*parts[0] if len(parts) == 1 else map(np.concatenate, zip(*parts, strict=True)))
+        if len(parts) == 1:  # joining would copy every array
+            return Moves(*parts[0])
+        return Moves(*map(np.concatenate, zip(*parts, strict=True)))
 
     def payments(self, rows: Array) -> Array:
         """What the forecaster would pay if the game ended in each row."""
