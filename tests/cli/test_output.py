@@ -9,6 +9,7 @@ import pytest
 
 import minimaxcal as mc
 from minimaxcal.core.progress import listening
+from minimaxcal.evidence.theorems.statements import STATEMENTS
 
 
 def test_help_is_whole_in_a_narrow_terminal(cli, monkeypatch):
@@ -19,9 +20,7 @@ def test_help_is_whole_in_a_narrow_terminal(cli, monkeypatch):
 
 
 def test_help_lists_the_statements(cli):
-    known = cli("verify", "no-such-statement").err.partition("Choose from: ")[2]
-    assert known.count(",") > 10
-    assert "".join(known.split()).rstrip(".") in "".join(cli("verify", "--help").out.split())
+    assert ",".join(STATEMENTS) in "".join(cli("verify", "--help").out.split())
 
 
 @pytest.mark.parametrize("command", ["solve --certificate", "sweep --out", "sweep --latex", "export"])

@@ -9,7 +9,9 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 import minimaxcal as mc
+from minimaxcal.core.quantities import read_size
 from minimaxcal.core.rationals import sqrt_bounds
+from minimaxcal.games.result import proven
 
 GAME = mc.CalibrationGame(mc.Grid.midpoints(2), 3)
 
@@ -54,6 +56,13 @@ def test_long_fractions_print_whole_or_shortened():
     assert len(repr(result)) < 120
 
 
+def test_an_inexact_value_lies_between_its_bounds():
+    result = proven(Fraction(1, 3), Fraction(1, 3), "induction", exact=False)
+    assert result.exact is None
+    assert result.lower <= result.value <= result.upper
+    assert result.lower < Fraction(1, 3) < result.upper
+
+
 def test_a_value_that_is_no_float_lies_between_its_bounds():
     result = mc.solve(GAME)
     assert result.lower <= result.value <= result.upper
@@ -74,6 +83,13 @@ def test_a_wide_result_prints_as_an_interval_and_its_html_is_escaped():
 def test_sizes(given, size):
     with pytest.raises(mc.TooLargeError, match=f"and {size} is available"):
         mc.solve(mc.CalibrationGame(mc.Grid.midpoints(6), 300), max_memory=given)
+
+
+@pytest.mark.parametrize(
+    ("text", "size"), [("8GB", 8 * 10**9), ("1.5 gib", 3 * 2**29), (1000, 1000), (2e9, 2e9)]
+)
+def test_sizes_are_read_to_the_byte(text, size):
+    assert read_size(text) == size
 
 
 @pytest.mark.parametrize("limits", [("lots", None), ("0", None), (None, 0), (None, float("nan"))])
