@@ -17,16 +17,15 @@ from .games.measures.measure import Measure as Measure
 from .games.multicalibration import MulticalibrationGame as MulticalibrationGame
 from .games.multicalibration import multicalibration_game as multicalibration_game
 from .games.multiclass import multiclass_game as multiclass_game
-from .games.players import Adversary as Adversary
-from .games.players import Forecaster as Forecaster
-from .games.result import Result as Result
-from .games.user_strategies import StateMachine as StateMachine
 from .games.vector import VectorGame as VectorGame
 from .play.distribution import Distribution as Distribution
 from .play.distribution import error_distribution as error_distribution
 from .play.policy_table import policy_table as policy_table
 from .play.simulation import Estimate as Estimate
 from .play.simulation import simulate as simulate
+from .players.sides import Adversary as Adversary
+from .players.sides import Forecaster as Forecaster
+from .players.user_strategies import StateMachine as StateMachine
 from .plots.game_tree import plot_tree as plot_tree
 from .plots.laws import plot_limit as plot_limit
 from .plots.losses import plot_losses as plot_losses
@@ -36,6 +35,7 @@ from .plots.values import plot_values as plot_values
 from .plots.worst_cases import plot_comparison as plot_comparison
 from .records.scoring import Score as Score
 from .records.scoring import score as score
+from .result import Result as Result
 from .solvers.bad_lines import Line as Line
 from .solvers.comparison import Comparison as Comparison
 from .solvers.comparison import compare as compare
@@ -52,13 +52,13 @@ from .solvers.worst import WorstCase as WorstCase
 from .solvers.worst import worst_case as worst_case
 from .sweeps.known_values import known_values as known_values
 from .sweeps.sweep import sweep as sweep
-from .trees.any_game import game_tree as game_tree
-from .trees.game_files import read_game as read_game
-from .trees.game_files import write_game as write_game
-from .trees.linear_program import LinearProgram as LinearProgram
-from .trees.linear_program import linear_program as linear_program
+from .trees.formats.any_game import game_tree as game_tree
+from .trees.formats.game_files import read_game as read_game
+from .trees.formats.game_files import write_game as write_game
+from .trees.formats.linear_program import LinearProgram as LinearProgram
+from .trees.formats.linear_program import linear_program as linear_program
+from .trees.lp.tree_strategies import TreeStrategy as TreeStrategy
 from .trees.nodes import InformationSet as InformationSet
 from .trees.tree import Tree as Tree
-from .trees.tree_strategies import TreeStrategy as TreeStrategy
 
 __version__: str

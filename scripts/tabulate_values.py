@@ -18,9 +18,9 @@ from typing import NamedTuple
 
 import minimaxcal as mc
 from minimaxcal.core.budget import Budget
-from minimaxcal.core.checkpoints import checkpointing
-from minimaxcal.core.files import FileKind, replacing
 from minimaxcal.core.rationals import decimal_text
+from minimaxcal.files.checkpoints import checkpointing
+from minimaxcal.files.writing import FileKind, replacing
 from minimaxcal.induction.one_round.rules import MINIMAX, Nearest
 from minimaxcal.induction.passes.lattice.axes import Window
 from minimaxcal.induction.passes.lattice.lattice import LatticePass

@@ -15,7 +15,7 @@ import numpy as np
 import pytest
 
 import minimaxcal as mc
-from minimaxcal.induction.runtime import jit
+from minimaxcal.runtime import jit
 from minimaxcal.solvers.named import forecaster_names
 
 GAME = mc.CalibrationGame(mc.Grid.midpoints(3), 4)

@@ -5,7 +5,7 @@ from pathlib import Path
 from typing import Any
 
 from minimaxcal.core.errors import InputError
-from minimaxcal.core.files import FileKind, replacing, require_distinct, require_writable
+from minimaxcal.files.writing import FileKind, replacing, require_distinct, require_writable
 
 # A PNG's parts have checksums of their own, so it names its maker and holds no stamp.
 PICTURE = FileKind("picture", rb"\x89PNG.{,99}?tEXtSoftware\0minimaxcal")

@@ -1,1 +1,1 @@
-"""Errors, numbers, budgets, the result type, the strategy protocol and the one-round matrix game."""
+"""Errors, numbers and budgets, and the matrix game of one round."""

@@ -5,7 +5,7 @@ from typing import NamedTuple
 
 from gmpy2 import mpq
 
-from minimaxcal.core.machine import Mix, pure_mix
+from minimaxcal.core.mixes import Mix, pure_mix
 from minimaxcal.core.rationals import Rational
 
 Matrix = Sequence[Sequence[Rational]]

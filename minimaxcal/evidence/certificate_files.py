@@ -8,14 +8,14 @@ from typing import Any
 
 from minimaxcal import checker
 from minimaxcal.core.errors import InputError, TooLargeError
-from minimaxcal.core.files import FileKind, PathLike, replacing
-from minimaxcal.core.machine import Mix
+from minimaxcal.core.mixes import Mix
 from minimaxcal.core.quantities import size_text
 from minimaxcal.core.rationals import decimal_text, interval_text
+from minimaxcal.files.writing import FileKind, PathLike, replacing
 from minimaxcal.games.calibration import CalibrationGame, require_calibration
 from minimaxcal.games.grid import Grid
 from minimaxcal.games.measures import MEASURES
-from minimaxcal.games.result import Result
+from minimaxcal.result import Result
 
 CERTIFICATE = FileKind("certificate", rb'\{\s*"format":\s*"%b"' % checker.FORMAT.encode())
 # Weights stay below 2^53, so that every JSON reader holds them exactly.

@@ -9,18 +9,19 @@ from typing import Any
 from minimaxcal import checker
 from minimaxcal.core.budget import Budget, spending
 from minimaxcal.core.errors import InputError, TooLargeError
-from minimaxcal.core.files import PathLike, require_writable
-from minimaxcal.core.machine import Machine, Mix
+from minimaxcal.core.mixes import Mix
 from minimaxcal.core.progress import watched_task
 from minimaxcal.core.quantities import count_text
 from minimaxcal.evidence import certificate_files as files
 from minimaxcal.evidence.certificate_files import BITS, CERTIFICATE, REMEDY, WIDTH
 from minimaxcal.evidence.law_certificates import certify_bracket, certify_law, is_certifiable, proven_law
 from minimaxcal.evidence.worst_certificates import certify_worst_case, proven_worst_case
+from minimaxcal.files.writing import PathLike, require_writable
 from minimaxcal.games.calibration import CalibrationGame, require_calibration
-from minimaxcal.games.players import bind, machine_of
-from minimaxcal.games.result import Result, proven
 from minimaxcal.induction.states.census import total_states
+from minimaxcal.players.machine import Machine
+from minimaxcal.players.sides import bind, machine_of
+from minimaxcal.result import Result, proven
 from minimaxcal.solvers.limit import Law
 from minimaxcal.solvers.question import read_tolerance
 from minimaxcal.solvers.value import solve

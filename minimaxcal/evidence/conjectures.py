@@ -17,7 +17,7 @@ from minimaxcal.games.calibration import CalibrationGame
 from minimaxcal.games.grid import GRID_NAMES, Grid, read_grid
 from minimaxcal.games.measures.custom import UserMeasure
 from minimaxcal.games.repeated import RepeatedGame
-from minimaxcal.games.result import Result
+from minimaxcal.result import Result
 from minimaxcal.sweeps.plan import Counts, grid_text, read_counts
 
 # A float such as 1 / 3 is taken to be within this many steps of the number that was meant.

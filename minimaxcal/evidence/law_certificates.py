@@ -7,17 +7,17 @@ from typing import Any
 from minimaxcal import checker
 from minimaxcal.core.budget import Budget
 from minimaxcal.core.errors import InputError, SolverError, TooLargeError
-from minimaxcal.core.files import PathLike, require_writable
 from minimaxcal.core.progress import watched_task
 from minimaxcal.core.rationals import decimal_text, interval_text, nearest_float
 from minimaxcal.evidence.certificate_files import CERTIFICATE, require_value, write_fields
+from minimaxcal.files.writing import PathLike, require_writable
 from minimaxcal.games.calibration import CalibrationGame
 from minimaxcal.games.grid import Grid
-from minimaxcal.games.result import Result
 from minimaxcal.induction.laws.ceilings import Ceiling, UpperConstants
 from minimaxcal.induction.laws.floors import Floor, LowerConstants
 from minimaxcal.induction.laws.sharpening import Filter, Sharpening
 from minimaxcal.induction.laws.table_sizing import Design
+from minimaxcal.result import Result
 from minimaxcal.solvers.limit import Law, sharpened
 
 _JOB = "A law's certificate"

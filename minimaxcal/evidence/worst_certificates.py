@@ -12,15 +12,16 @@ from gmpy2 import mpq
 from minimaxcal import checker
 from minimaxcal.core.budget import Budget
 from minimaxcal.core.errors import InputError, TooLargeError
-from minimaxcal.core.files import PathLike
-from minimaxcal.core.machine import Machine, Mix, pure_mix
+from minimaxcal.core.mixes import Mix, pure_mix
 from minimaxcal.core.progress import watched_task
 from minimaxcal.core.quantities import count_text
 from minimaxcal.core.rationals import fraction_text, interval_text
 from minimaxcal.evidence import certificate_files as files
 from minimaxcal.evidence.certificate_files import BITS, REMEDY
-from minimaxcal.games.players import bind, machine_of
-from minimaxcal.games.result import proven
+from minimaxcal.files.writing import PathLike
+from minimaxcal.players.machine import Machine
+from minimaxcal.players.sides import bind, machine_of
+from minimaxcal.result import proven
 from minimaxcal.solvers.walk import Walk
 from minimaxcal.solvers.worst import WorstCase, as_worst_case
 from minimaxcal.strategies.wrappers import Shadow

@@ -1,1 +1,1 @@
-"""What is played: grids, measures, the calibration game, vector games, and their players."""
+"""What is played: the contract that solvers read, each family of games, and the measures."""

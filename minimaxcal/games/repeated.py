@@ -11,7 +11,7 @@ from typing import Any, NamedTuple, TypeVar
 
 from minimaxcal.core.budget import check_budget
 from minimaxcal.core.errors import InputError
-from minimaxcal.core.machine import Move
+from minimaxcal.core.mixes import Move
 from minimaxcal.core.rationals import Rational, read_number, to_fraction
 from minimaxcal.games.grid import Grid
 from minimaxcal.games.measures.measure import Measure, Tally

@@ -7,13 +7,14 @@ from typing import Any, ClassVar, NamedTuple, Protocol
 
 from minimaxcal.core.budget import Budget
 from minimaxcal.core.errors import TooLargeError
-from minimaxcal.core.machine import Machine, Mix
+from minimaxcal.core.mixes import Mix
 from minimaxcal.core.rationals import sqrt_bounds
 from minimaxcal.games.calibration import CalibrationGame, require_calibration
-from minimaxcal.games.players import bind
 from minimaxcal.games.repeated import RepeatedGame
-from minimaxcal.games.result import Result, proven
 from minimaxcal.induction.one_round.rules import Rule
+from minimaxcal.players.machine import Machine
+from minimaxcal.players.sides import bind
+from minimaxcal.result import Result, proven
 from minimaxcal.strategies.adversaries import Coin
 
 # Bounds are at most this far apart unless a tolerance is given.

@@ -4,11 +4,11 @@ from fractions import Fraction
 from itertools import pairwise
 from typing import Any, NamedTuple
 
-from minimaxcal.core.machine import Mix, pure_mix
+from minimaxcal.core.mixes import Mix, pure_mix
 from minimaxcal.games.calibration import CalibrationGame
-from minimaxcal.games.players import draw, generator
-from minimaxcal.games.user_strategies import Role
 from minimaxcal.play.opponents import OPTIMAL, OTHER_SIDE
+from minimaxcal.players.sides import draw, generator
+from minimaxcal.players.user_strategies import Role
 from minimaxcal.solvers.named import resolve
 from minimaxcal.solvers.optimal_positions import Position
 

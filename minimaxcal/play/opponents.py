@@ -2,7 +2,7 @@
 
 from minimaxcal.core.errors import InputError
 from minimaxcal.games.repeated import read_choice
-from minimaxcal.games.user_strategies import Role
+from minimaxcal.players.user_strategies import Role
 
 OPTIMAL = "optimal"
 OTHER_SIDE: dict[Role, Role] = {"forecaster": "adversary", "adversary": "forecaster"}

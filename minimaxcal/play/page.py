@@ -10,12 +10,12 @@ import numpy as np
 
 from minimaxcal.core.budget import check_budget
 from minimaxcal.core.errors import InputError, TooLargeError
-from minimaxcal.core.files import FileKind, PathLike, replacing, require_writable
-from minimaxcal.core.machine import Mix
+from minimaxcal.core.mixes import Mix
 from minimaxcal.core.quantities import size_text
+from minimaxcal.files.writing import FileKind, PathLike, replacing, require_writable
 from minimaxcal.games.calibration import CalibrationGame
-from minimaxcal.games.user_strategies import Role
 from minimaxcal.play.opponents import OPPONENTS, OPTIMAL, OTHER_SIDE
+from minimaxcal.players.user_strategies import Role
 from minimaxcal.solvers.named import resolve
 from minimaxcal.solvers.optimal_positions import Position
 from minimaxcal.solvers.walk import Round, Walk

@@ -8,7 +8,7 @@ from typing import NamedTuple
 from minimaxcal.core import progress
 from minimaxcal.core.budget import Budget
 from minimaxcal.core.errors import InputError
-from minimaxcal.core.machine import Mix
+from minimaxcal.core.mixes import Mix
 from minimaxcal.games.calibration import CalibrationGame
 from minimaxcal.induction.one_round.rules import MINIMAX
 from minimaxcal.induction.passes.exact.backward import Induction

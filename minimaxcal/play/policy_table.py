@@ -11,10 +11,10 @@ from minimaxcal.core import lazy_pandas as pd
 from minimaxcal.core.budget import Budget, spending
 from minimaxcal.core.errors import InputError, TooLargeError
 from minimaxcal.core.rationals import read_count
-from minimaxcal.games.players import machine_of
 from minimaxcal.games.repeated import RepeatedGame, Rules, require_repeated
-from minimaxcal.games.result import SEARCH, Result
 from minimaxcal.induction.states.census import states_in_round, total_states
+from minimaxcal.players.sides import machine_of
+from minimaxcal.result import SEARCH, Result
 from minimaxcal.solvers.optimal_positions import Position, solve_fully
 from minimaxcal.solvers.walk import Round, Walk
 from minimaxcal.solvers.worst import worst_case

@@ -14,12 +14,13 @@ from gmpy2 import mpq
 from minimaxcal.core import progress
 from minimaxcal.core.budget import spending
 from minimaxcal.core.errors import InputError
-from minimaxcal.core.machine import Machine, Move
+from minimaxcal.core.mixes import Move
 from minimaxcal.core.rationals import nearest_float, read_count, read_number
 from minimaxcal.core.tables import html_table
-from minimaxcal.games.players import draw, generator
 from minimaxcal.games.repeated import RepeatedGame, require_repeated
-from minimaxcal.games.user_strategies import BadMixError
+from minimaxcal.players.machine import Machine
+from minimaxcal.players.sides import draw, generator
+from minimaxcal.players.user_strategies import BadMixError
 from minimaxcal.solvers.named import meeting
 
 _BATCH = 256

@@ -4,15 +4,15 @@ from collections.abc import Iterator
 from fractions import Fraction
 
 from minimaxcal.core.errors import InputError, TooLargeError
-from minimaxcal.core.machine import Mix
+from minimaxcal.core.mixes import Mix
 from minimaxcal.core.quantities import count_text
 from minimaxcal.core.rationals import fraction_text, nearest_float
-from minimaxcal.games.players import Player, machine_of
 from minimaxcal.games.repeated import RepeatedGame, Rules, State
-from minimaxcal.games.result import Result
 from minimaxcal.induction.states.census import total_states
+from minimaxcal.players.sides import Player, machine_of
+from minimaxcal.result import Result
 from minimaxcal.solvers.walk import AnyMove, Walk
-from minimaxcal.trees.strategy_tables import Choice
+from minimaxcal.trees.formats.strategy_tables import Choice
 from minimaxcal.trees.unfolding import count_histories
 
 _MOST_SETS = 1_000_000

@@ -14,7 +14,7 @@ from minimaxcal.core.rationals import Rational, nearest_float
 from minimaxcal.games.repeated import RepeatedGame
 from minimaxcal.plots.style import BLUE, COLUMN_INCHES, GREY, VERMILION, add_legend, add_title, axes, plain
 from minimaxcal.solvers.value import solve
-from minimaxcal.trees.any_game import game_tree
+from minimaxcal.trees.formats.any_game import game_tree
 from minimaxcal.trees.nodes import CHANCE, NONE
 from minimaxcal.trees.tree import Tree
 from minimaxcal.trees.unfolding import count_nodes

@@ -6,9 +6,9 @@ from matplotlib.axes import Axes
 
 from minimaxcal.core.errors import InputError
 from minimaxcal.core.rationals import decimal_text, interval_text
-from minimaxcal.games.result import is_open_ended
 from minimaxcal.plots import style
 from minimaxcal.plots.style import AT_LEAST, BLUE, ORANGE, VERMILION
+from minimaxcal.result import is_open_ended
 from minimaxcal.solvers.comparison import OPTIMAL, Comparison, heading_of
 from minimaxcal.sweeps.value_curves import POINT_WIDTH
 

@@ -11,9 +11,9 @@ from typing import NamedTuple
 
 from minimaxcal.core import progress
 from minimaxcal.core.errors import InputError, TooLargeError
-from minimaxcal.core.files import PathLike
 from minimaxcal.core.quantities import size_text
-from minimaxcal.core.table_files import SUMMARY, Row, read_aligned, read_rows
+from minimaxcal.files.table_reader import SUMMARY, Row, read_aligned, read_rows
+from minimaxcal.files.writing import PathLike
 from minimaxcal.records.cells import read_ratio
 from minimaxcal.records.record import Options, Record, Rows
 

@@ -9,7 +9,7 @@ from fractions import Fraction
 from itertools import compress
 
 from minimaxcal.core.errors import InputError
-from minimaxcal.core.table_files import LIKE_THOUSANDS
+from minimaxcal.files.table_reader import LIKE_THOUSANDS
 from minimaxcal.records.cells import read_ratio
 from minimaxcal.records.levels import common_scale
 

@@ -10,11 +10,11 @@ from gmpy2 import mpq
 from numpy.typing import NDArray
 
 from minimaxcal.core.budget import spending
-from minimaxcal.core.machine import Mix, Move
+from minimaxcal.core.mixes import Mix, Move
 from minimaxcal.core.rationals import decimal_text, to_fraction
 from minimaxcal.core.tables import html_table, text_table
-from minimaxcal.games.players import Player, machine_of
 from minimaxcal.games.repeated import History, RepeatedGame
+from minimaxcal.players.sides import Player, machine_of
 from minimaxcal.solvers.optimal_positions import Position
 from minimaxcal.solvers.walk import Indices, Round, Walk
 

@@ -11,20 +11,21 @@ from fractions import Fraction
 from types import MappingProxyType
 from typing import Any
 
-from minimaxcal.core import latex, progress
 from minimaxcal.core import lazy_pandas as pd
+from minimaxcal.core import progress
 from minimaxcal.core.budget import Budget, spending, spending_from
 from minimaxcal.core.errors import InputError, TooLargeError
-from minimaxcal.core.files import PathLike
 from minimaxcal.core.rationals import decimal_text, interval_text
 from minimaxcal.core.tables import html_table, proven_digits, text_table
-from minimaxcal.games.any_strategy import as_machine
+from minimaxcal.files import latex
+from minimaxcal.files.writing import PathLike
 from minimaxcal.games.calibration import settles_biases
 from minimaxcal.games.grid import Grid
 from minimaxcal.games.headings import heading
 from minimaxcal.games.repeated import RepeatedGame, read_choice, require_repeated
-from minimaxcal.games.result import SEARCH, Result, is_open_ended, proven, table_text
 from minimaxcal.induction.search.interval import least_work
+from minimaxcal.players.any_strategy import as_machine
+from minimaxcal.result import SEARCH, Result, is_open_ended, proven, table_text
 from minimaxcal.solvers.dispatch import answer
 from minimaxcal.solvers.named import forecaster_names, rule_of, worst_case_question
 from minimaxcal.solvers.question import Effort, Question, read_tolerance

@@ -7,13 +7,13 @@ from functools import partial
 from typing import Any
 
 from minimaxcal.core.budget import DEFAULT_SECONDS, Budget, Cost, spending, spending_from
-from minimaxcal.core.checkpoints import without_saving
 from minimaxcal.core.errors import InputError, OutOfReachError, TooLargeError
 from minimaxcal.core.quantities import count_text
-from minimaxcal.games.players import Adversary, Forecaster, bind, machine_of
+from minimaxcal.files.checkpoints import without_saving
 from minimaxcal.games.repeated import read_choice
-from minimaxcal.games.result import Players, Result, Strategy, around_value
 from minimaxcal.induction.brackets import DEFAULT_WIDTH
+from minimaxcal.players.sides import Adversary, Forecaster, bind, machine_of
+from minimaxcal.result import Players, Result, Strategy, around_value
 from minimaxcal.solvers.engines import ENGINES, METHODS
 from minimaxcal.solvers.question import Engine, Question
 from minimaxcal.strategies.wrappers import Foreseeing

@@ -3,7 +3,7 @@
 from minimaxcal.core.budget import spending, starting_up
 from minimaxcal.core.errors import InputError
 from minimaxcal.games.repeated import RepeatedGame
-from minimaxcal.games.result import Result, around_value
+from minimaxcal.result import Result, around_value
 from minimaxcal.solvers.dispatch import answer
 from minimaxcal.solvers.named import meeting, opponent
 from minimaxcal.solvers.question import Question
@@ -92,8 +92,8 @@ def in_tree(game: object, given: dict[int, object], method: str, exact: bool) ->
     if method != "auto":
         raise InputError(f"A strategy in a tree is judged in one way only. Leave out method={method!r}.")
     with starting_up():
-        from minimaxcal.trees.any_game import game_tree
-        from minimaxcal.trees.tree_strategies import judge
+        from minimaxcal.trees.formats.any_game import game_tree
+        from minimaxcal.trees.lp.tree_strategies import judge
 
     result = judge(game_tree(game), given)
     return result if exact else around_value(result)

@@ -9,9 +9,7 @@ from functools import partial
 from typing import Any
 
 from minimaxcal.core.budget import Budget, spending
-from minimaxcal.core.checkpoints import checkpointing
 from minimaxcal.core.errors import SolverError
-from minimaxcal.core.files import PathLike
 from minimaxcal.core.rationals import (
     decimal_text,
     float_above,
@@ -20,14 +18,16 @@ from minimaxcal.core.rationals import (
     short_fraction_text,
 )
 from minimaxcal.core.tables import html_table
+from minimaxcal.files.checkpoints import checkpointing
+from minimaxcal.files.writing import PathLike
 from minimaxcal.games.calibration import CalibrationGame
 from minimaxcal.games.grid import Grid, grid_name
 from minimaxcal.games.repeated import read_choice
-from minimaxcal.games.result import Result
 from minimaxcal.induction.laws.ceilings import UpperConstants
 from minimaxcal.induction.laws.floors import LowerConstants
 from minimaxcal.induction.laws.sharpening import Filter, Sharpening
 from minimaxcal.induction.one_round.rules import MINIMAX, Nearest, Rule
+from minimaxcal.result import Result
 from minimaxcal.solvers.dispatch import answer, estimate
 from minimaxcal.solvers.question import Question, read_width
 

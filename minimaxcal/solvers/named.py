@@ -7,14 +7,14 @@ from typing import Any
 
 from minimaxcal.core.budget import Budget, spending
 from minimaxcal.core.errors import InputError
-from minimaxcal.core.machine import Machine
-from minimaxcal.games.any_strategy import as_machine
 from minimaxcal.games.calibration import CalibrationGame
-from minimaxcal.games.players import Adversary, Forecaster, Player, machine_of
 from minimaxcal.games.repeated import RepeatedGame, read_choice, require_repeated
-from minimaxcal.games.user_strategies import Role
 from minimaxcal.induction.laws.anytime import anytime
 from minimaxcal.induction.one_round.rules import PURE, Nearest, Rule
+from minimaxcal.players.any_strategy import as_machine
+from minimaxcal.players.machine import Machine
+from minimaxcal.players.sides import Adversary, Forecaster, Player, machine_of
+from minimaxcal.players.user_strategies import Role
 from minimaxcal.solvers.dispatch import answer
 from minimaxcal.solvers.question import Question, read_tolerance
 from minimaxcal.solvers.value import solve

@@ -8,11 +8,12 @@ from typing import NamedTuple
 from gmpy2 import mpq
 
 from minimaxcal.core.errors import InputError, TooLargeError
-from minimaxcal.core.machine import Machine, Mix, Move
+from minimaxcal.core.mixes import Mix, Move
 from minimaxcal.core.rationals import nearest_float
-from minimaxcal.games.players import machine_of
 from minimaxcal.games.repeated import RepeatedGame, Rules, State
-from minimaxcal.games.result import Result
+from minimaxcal.players.machine import Machine
+from minimaxcal.players.sides import machine_of
+from minimaxcal.result import Result
 from minimaxcal.solvers.value import solve
 from minimaxcal.solvers.walk import Memory, Turn
 

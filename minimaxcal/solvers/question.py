@@ -8,16 +8,16 @@ from typing import NamedTuple
 
 from minimaxcal.core.budget import Budget, Cost, check_budget
 from minimaxcal.core.errors import InputError
-from minimaxcal.core.machine import Machine
 from minimaxcal.core.rationals import Rational, nearest_float, read_number
 from minimaxcal.games.repeated import RepeatedGame
-from minimaxcal.games.result import Result
-from minimaxcal.games.user_strategies import BadMixError
 from minimaxcal.induction.brackets import DEFAULT_WIDTH
 from minimaxcal.induction.one_round.rules import MINIMAX, PURE, Rule, Scheduled
 from minimaxcal.induction.passes.outcomes.costs import states_double
 from minimaxcal.induction.states.simplifying import Simplifier
 from minimaxcal.induction.states.symmetries import NO_SYMMETRIES, symmetries_of
+from minimaxcal.players.machine import Machine
+from minimaxcal.players.user_strategies import BadMixError
+from minimaxcal.result import Result
 
 _LONGEST_SCHEDULE = 100_000
 _LOADING_KERNELS_SECONDS = 0.3

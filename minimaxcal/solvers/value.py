@@ -5,13 +5,13 @@ import math
 from functools import partial
 
 from minimaxcal.core.budget import spending, starting_up
-from minimaxcal.core.checkpoints import checkpointing, without_saving
 from minimaxcal.core.errors import InputError
-from minimaxcal.core.files import PathLike
+from minimaxcal.files.checkpoints import checkpointing, without_saving
+from minimaxcal.files.writing import PathLike
 from minimaxcal.games.calibration import CalibrationGame, require_calibration
 from minimaxcal.games.repeated import RepeatedGame, read_choice
-from minimaxcal.games.result import Result, around_value
 from minimaxcal.induction.one_round.rules import Neighbours
+from minimaxcal.result import Result, around_value
 from minimaxcal.solvers.dispatch import answer, noting_unused, noting_width
 from minimaxcal.solvers.engines import METHODS
 from minimaxcal.solvers.question import Question, read_tolerance
@@ -76,8 +76,8 @@ def solve(
             return answer(Question(game, exact=exact, tolerance=width, method=method), budget)
 
         with starting_up():
-            from minimaxcal.trees.any_game import game_tree
-            from minimaxcal.trees.solving import solve_tree
+            from minimaxcal.trees.formats.any_game import game_tree
+            from minimaxcal.trees.lp.solving import solve_tree
 
         tree = game_tree(game)
         if method not in ("auto", "lp"):

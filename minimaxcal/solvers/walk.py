@@ -14,10 +14,11 @@ from numpy.typing import NDArray
 
 from minimaxcal.core import progress
 from minimaxcal.core.budget import Budget
-from minimaxcal.core.machine import Machine, Mix, Move
+from minimaxcal.core.mixes import Mix, Move
 from minimaxcal.core.rationals import Rational
 from minimaxcal.games.repeated import History, Rules
-from minimaxcal.games.user_strategies import BadMixError
+from minimaxcal.players.machine import Machine
+from minimaxcal.players.user_strategies import BadMixError
 
 Indices = NDArray[np.intp]
 Memory = tuple[Hashable, Hashable]

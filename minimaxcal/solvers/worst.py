@@ -5,9 +5,9 @@ from functools import cached_property
 
 from minimaxcal.core.budget import Budget, spending
 from minimaxcal.core.errors import InputError
-from minimaxcal.games.players import Player
 from minimaxcal.games.repeated import RepeatedGame
-from minimaxcal.games.result import Result
+from minimaxcal.players.sides import Player
+from minimaxcal.result import Result
 from minimaxcal.solvers.bad_lines import Line, likeliest_bad_line
 from minimaxcal.solvers.dispatch import answer, noting_unused
 from minimaxcal.solvers.evaluate import in_tree

@@ -10,12 +10,13 @@ from typing import Any
 
 from minimaxcal.core.budget import check_budget
 from minimaxcal.core.errors import InputError
-from minimaxcal.core.machine import FloatMix, Machine, Mix, pure_mix
+from minimaxcal.core.mixes import FloatMix, Mix, pure_mix
 from minimaxcal.core.rationals import Rational, read_number
-from minimaxcal.games.any_strategy import as_machine
 from minimaxcal.games.calibration import CalibrationGame
 from minimaxcal.games.repeated import RepeatedGame, Rules
-from minimaxcal.games.user_strategies import StateMachine, read_mix
+from minimaxcal.players.any_strategy import as_machine
+from minimaxcal.players.machine import Machine
+from minimaxcal.players.user_strategies import StateMachine, read_mix
 from minimaxcal.strategies.wrappers import Shadow
 
 _FLOAT_SLACK = 1e-9

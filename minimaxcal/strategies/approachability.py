@@ -11,13 +11,14 @@ from fractions import Fraction
 from functools import cached_property, lru_cache, partial
 from typing import Any
 
-from minimaxcal.core.array_forms import ArrayForm
 from minimaxcal.core.arrays import Array
 from minimaxcal.core.errors import InputError
-from minimaxcal.core.machine import Machine, Mix
+from minimaxcal.core.mixes import Mix
 from minimaxcal.core.rationals import nearest_float, read_number, to_fraction
 from minimaxcal.games.experts import regret_of
 from minimaxcal.games.repeated import RepeatedGame, read_choice
+from minimaxcal.players.array_forms import ArrayForm
+from minimaxcal.players.machine import Machine
 from minimaxcal.strategies.compiled.compiled_sums import CompiledSums, fits_floats
 from minimaxcal.strategies.dyadic import UNIT, Shares, as_mix, rounding_distance
 from minimaxcal.strategies.halfspace import TIES, respond

@@ -9,10 +9,10 @@ from fractions import Fraction
 from functools import cached_property, lru_cache
 from typing import Any
 
-from minimaxcal.core.array_forms import ArrayForm
 from minimaxcal.core.arrays import SAFE_INTEGER
-from minimaxcal.core.machine import Mix
+from minimaxcal.core.mixes import Mix
 from minimaxcal.games.repeated import RepeatedGame, State
+from minimaxcal.players.array_forms import ArrayForm
 from minimaxcal.strategies.dyadic import (
     UNIT,
     Shares,

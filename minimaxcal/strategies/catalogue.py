@@ -4,8 +4,8 @@ import inspect
 from collections.abc import Callable
 from typing import NamedTuple
 
-from minimaxcal.core.machine import Machine
 from minimaxcal.games.repeated import Rules
+from minimaxcal.players.machine import Machine
 from minimaxcal.strategies.approachability import Approachability, RealizedApproachability
 from minimaxcal.strategies.blum_mansour import BlumMansour, RealizedBlumMansour
 from minimaxcal.strategies.forecast_hedging import ForecastHedging

@@ -9,10 +9,11 @@ from typing import Any
 import numpy as np
 from gmpy2 import mpq
 
-from minimaxcal.core.array_forms import ArrayForm
 from minimaxcal.core.arrays import Array
-from minimaxcal.core.machine import Machine, Mix, pure_mix
+from minimaxcal.core.mixes import Mix, pure_mix
 from minimaxcal.games.calibration import CalibrationGame
+from minimaxcal.players.array_forms import ArrayForm
+from minimaxcal.players.machine import Machine
 
 # Below this, a count times the unit is a whole number that a float holds.
 _LARGEST_UNIT = 2**33

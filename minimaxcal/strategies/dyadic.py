@@ -7,7 +7,7 @@ from fractions import Fraction
 import gmpy2
 from gmpy2 import mpq
 
-from minimaxcal.core.machine import Mix
+from minimaxcal.core.mixes import Mix
 from minimaxcal.core.rationals import Rational, sqrt_bounds
 
 UNIT = 1 << 32

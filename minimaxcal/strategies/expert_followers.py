@@ -8,11 +8,12 @@ from typing import Any
 import numpy as np
 from gmpy2 import mpq
 
-from minimaxcal.core.array_forms import ArrayForm
 from minimaxcal.core.arrays import Array
-from minimaxcal.core.machine import Machine, Mix
+from minimaxcal.core.mixes import Mix
 from minimaxcal.games.experts import regret_of
 from minimaxcal.games.repeated import RepeatedGame, State
+from minimaxcal.players.array_forms import ArrayForm
+from minimaxcal.players.machine import Machine
 
 
 class Follower(Machine):

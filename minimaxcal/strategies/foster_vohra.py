@@ -9,9 +9,9 @@ from fractions import Fraction
 from functools import cached_property, lru_cache
 from typing import Any
 
-from minimaxcal.core.array_forms import ArrayForm
-from minimaxcal.core.machine import Mix
+from minimaxcal.core.mixes import Mix
 from minimaxcal.games.calibration import CalibrationGame
+from minimaxcal.players.array_forms import ArrayForm
 from minimaxcal.strategies.compiled.compiled_sums import CompiledSums, fits_floats
 from minimaxcal.strategies.counting import Counting
 from minimaxcal.strategies.dyadic import Shares, as_mix, root_above, rounded_shares, rounding_distance

@@ -8,11 +8,12 @@ from typing import Any
 import numpy as np
 from gmpy2 import mpq
 
-from minimaxcal.core.array_forms import ArrayForm
 from minimaxcal.core.arrays import Array
-from minimaxcal.core.machine import Machine, Mix
 from minimaxcal.core.matrix_game import peak
+from minimaxcal.core.mixes import Mix
 from minimaxcal.games.calibration import CalibrationGame
+from minimaxcal.players.array_forms import ArrayForm
+from minimaxcal.players.machine import Machine
 from minimaxcal.strategies.summing_form import summing_form
 
 _CACHED_BIASES = 100_000

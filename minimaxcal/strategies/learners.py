@@ -18,7 +18,7 @@ from minimaxcal.core.users_code import runs_users_code
 from minimaxcal.games.experts import regret_of
 from minimaxcal.games.grid import require_listed_order
 from minimaxcal.games.measures.measure import Vertices
-from minimaxcal.games.user_strategies import require_hashable
+from minimaxcal.players.user_strategies import require_hashable
 from minimaxcal.strategies.dyadic import UNIT, Shares, log_above, root_above, rounded_root
 from minimaxcal.strategies.payoffs import Payoffs
 

@@ -15,10 +15,10 @@ from itertools import pairwise
 import gmpy2
 from gmpy2 import mpfr, mpq
 
-from minimaxcal.core.machine import Machine
 from minimaxcal.games.calibration import CalibrationGame
 from minimaxcal.games.grid import Grid
 from minimaxcal.games.multicalibration import MulticalibrationGame
+from minimaxcal.players.machine import Machine
 from minimaxcal.strategies.greedy import Greedy
 from minimaxcal.strategies.wrappers import PerContext
 

@@ -5,9 +5,10 @@ from typing import Any
 
 from gmpy2 import mpq
 
-from minimaxcal.core.machine import FloatMix, Machine, Mix, pure_mix
+from minimaxcal.core.mixes import FloatMix, Mix, pure_mix
 from minimaxcal.core.rationals import nearest_float
 from minimaxcal.games.grid import Grid
+from minimaxcal.players.machine import Machine
 from minimaxcal.strategies.wrappers import Shadow
 
 

@@ -6,8 +6,9 @@ from typing import Any
 
 from gmpy2 import mpq
 
-from minimaxcal.core.machine import Machine, Mix, pure_mix
+from minimaxcal.core.mixes import Mix, pure_mix
 from minimaxcal.games.calibration import CalibrationGame
+from minimaxcal.players.machine import Machine
 
 
 class RunningFrequency(Machine):

@@ -5,11 +5,11 @@ from typing import Any
 
 import numpy as np
 
-from minimaxcal.core.array_forms import ArrayForm
 from minimaxcal.core.arrays import SAFE_INTEGER, Array, distinct_rows, floats
 from minimaxcal.core.budget import check_budget
-from minimaxcal.core.machine import Machine
 from minimaxcal.games.repeated import Rules
+from minimaxcal.players.array_forms import ArrayForm
+from minimaxcal.players.machine import Machine
 
 # Steps below this can be summed for a million rounds in 64 bits.
 _LARGEST_STEP = 2**42

@@ -5,10 +5,11 @@ from typing import Any
 
 import numpy as np
 
-from minimaxcal.core.array_forms import ArrayForm
 from minimaxcal.core.arrays import Array
 from minimaxcal.core.errors import InputError
-from minimaxcal.core.machine import Machine, Mix
+from minimaxcal.core.mixes import Mix
+from minimaxcal.players.array_forms import ArrayForm
+from minimaxcal.players.machine import Machine
 
 
 class Shadow(Machine):

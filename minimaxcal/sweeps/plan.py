@@ -14,9 +14,9 @@ from minimaxcal.games.families import Variant
 from minimaxcal.games.grid import GRID_NAMES, Grid, read_grid, require_listed_order
 from minimaxcal.games.measures import MEASURES, read_measure
 from minimaxcal.games.measures.custom import UserMeasure
-from minimaxcal.games.players import Player
 from minimaxcal.games.repeated import RepeatedGame, read_choice
-from minimaxcal.games.user_strategies import StateMachine
+from minimaxcal.players.sides import Player
+from minimaxcal.players.user_strategies import StateMachine
 from minimaxcal.solvers.comparison import OPTIMAL
 from minimaxcal.solvers.engines import METHODS
 from minimaxcal.solvers.named import forecaster_names

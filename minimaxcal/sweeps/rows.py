@@ -12,8 +12,8 @@ from minimaxcal.core.budget import spending
 from minimaxcal.core.errors import InputError, SolverError, TooLargeError
 from minimaxcal.core.rationals import decimal_text, float_above, float_below, fraction_text
 from minimaxcal.games.repeated import RepeatedGame
-from minimaxcal.games.result import SEARCH, Result, is_open_ended
-from minimaxcal.games.user_strategies import StateMachine
+from minimaxcal.players.user_strategies import StateMachine
+from minimaxcal.result import SEARCH, Result, is_open_ended
 from minimaxcal.solvers.value import solve
 from minimaxcal.solvers.worst import worst_case
 from minimaxcal.sweeps.plan import MINIMAX_NAMES, Key, Limits, Plan, Subject

@@ -10,10 +10,10 @@ from minimaxcal.core import lazy_pandas as pd
 from minimaxcal.core import progress
 from minimaxcal.core.budget import Budget
 from minimaxcal.core.errors import InputError
-from minimaxcal.core.files import PathLike, require_distinct, require_writable
-from minimaxcal.core.latex import LATEX, write_latex
 from minimaxcal.core.quantities import read_size
 from minimaxcal.core.rationals import fraction_text, read_count, short_fraction_text
+from minimaxcal.files.latex import LATEX, write_latex
+from minimaxcal.files.writing import PathLike, require_distinct, require_writable
 from minimaxcal.games.families import Variant, read_variant
 from minimaxcal.games.measures.custom import UserMeasure
 from minimaxcal.games.multicalibration import Groups

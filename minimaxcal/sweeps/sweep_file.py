@@ -10,8 +10,8 @@ from pathlib import Path
 from typing import TypeVar
 
 from minimaxcal.core.errors import InputError
-from minimaxcal.core.files import FileKind, PathLike, locked, replacing
 from minimaxcal.core.rationals import fraction_text, read_fraction_text
+from minimaxcal.files.writing import FileKind, PathLike, locked, replacing
 from minimaxcal.sweeps.plan import Key, Limits, Plan
 from minimaxcal.sweeps.rows import SOLVED, STATUSES, WIDE, Row
 

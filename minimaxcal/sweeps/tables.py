@@ -3,9 +3,9 @@
 import math
 from collections import defaultdict
 
-from minimaxcal.core import latex
 from minimaxcal.core.rationals import decimal_text, short_fraction_text
 from minimaxcal.core.tables import proven_digits, text_table
+from minimaxcal.files import latex
 from minimaxcal.games.repeated import RepeatedGame
 from minimaxcal.sweeps.plan import MINIMAX_NAMES, Plan
 from minimaxcal.sweeps.rows import OPEN_ENDED, Row

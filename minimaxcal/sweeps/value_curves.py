@@ -11,9 +11,9 @@ from minimaxcal.core.rationals import float_above, float_below
 from minimaxcal.games.calibration import CalibrationGame, require_calibration
 from minimaxcal.games.grid import Grid, grid_name, read_grid
 from minimaxcal.games.measures import MEASURES
-from minimaxcal.games.result import is_open_ended
 from minimaxcal.induction.brackets import theorem_bracket
 from minimaxcal.induction.one_round.rules import Nearest
+from minimaxcal.result import is_open_ended
 from minimaxcal.solvers.comparison import OPTIMAL, THEOREM, Comparison, bounds_of
 from minimaxcal.sweeps.plan import NO_GRID, VALUE
 from minimaxcal.sweeps.rows import OPEN_ENDED

@@ -1,1 +1,1 @@
-"""The explicit game: trees, Gambit files, the sequence form and its linear program."""
+"""The explicit game, in which no two histories merge."""

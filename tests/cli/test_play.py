@@ -10,8 +10,8 @@ import numpy as np
 import pytest
 
 import minimaxcal as mc
-from minimaxcal.games.players import machine_of
 from minimaxcal.play.match import Match
+from minimaxcal.players.sides import machine_of
 from minimaxcal.solvers.optimal_positions import Position
 
 

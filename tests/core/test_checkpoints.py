@@ -15,8 +15,8 @@ import numpy as np
 import pytest
 
 import minimaxcal as mc
-from minimaxcal.core import checkpoints
 from minimaxcal.core.progress import listening
+from minimaxcal.files import checkpoints
 
 
 class Stop(BaseException):
@@ -114,7 +114,7 @@ def test_the_shorter_horizons_of_a_pass_survive_too(path):
 def test_a_job_survives_sigkill_even_during_a_write(tmp_path):
     script = """
 import sys
-from minimaxcal.core import checkpoints
+from minimaxcal.files import checkpoints
 from minimaxcal.cli import main
 checkpoints.SECONDS_BETWEEN_SAVES, checkpoints.SAVES_IN_A_LONG_JOB = 0, 10**12
 main()

@@ -11,7 +11,7 @@ from hypothesis import strategies as st
 import minimaxcal as mc
 from minimaxcal.core.quantities import read_size
 from minimaxcal.core.rationals import sqrt_bounds
-from minimaxcal.games.result import proven
+from minimaxcal.result import proven
 
 GAME = mc.CalibrationGame(mc.Grid.midpoints(2), 3)
 

@@ -6,9 +6,9 @@ import pytest
 
 import minimaxcal as mc
 from minimaxcal.core.budget import Budget
-from minimaxcal.games.players import machine_of
 from minimaxcal.induction.search.floors import floors
 from minimaxcal.induction.search.interval import search
+from minimaxcal.players.sides import machine_of
 from minimaxcal.strategies.payoffs import payoffs_of
 
 

@@ -17,7 +17,7 @@ import pytest
 from oracle import matrix_value
 
 import minimaxcal as mc
-from minimaxcal.core import checkpoints
+from minimaxcal.files import checkpoints
 from minimaxcal.induction.one_round.any_shape import matrix_values
 from minimaxcal.induction.one_round.rules import MINIMAX
 from minimaxcal.induction.states.census import census

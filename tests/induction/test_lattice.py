@@ -365,7 +365,7 @@ print(json.dumps([sizes, "numba" in sys.modules]))
 def test_kernels_run_with_no_writable_cache(monkeypatch):
     from numba.core import caching
 
-    from minimaxcal.induction.runtime import jit
+    from minimaxcal.runtime import jit
 
     monkeypatch.setattr(caching.CacheImpl, "_locator_classes", [])
     assert jit.kernel(lambda x: x + 1)(1) == 2

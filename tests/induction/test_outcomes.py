@@ -14,9 +14,9 @@ import pytest
 import minimaxcal as mc
 from minimaxcal.core import progress
 from minimaxcal.core.budget import Budget
-from minimaxcal.games.any_strategy import as_machine
-from minimaxcal.games.players import machine_of
 from minimaxcal.induction.passes.outcomes.costs import cost_of_walk
+from minimaxcal.players.any_strategy import as_machine
+from minimaxcal.players.sides import machine_of
 from minimaxcal.solvers.question import Question
 from minimaxcal.strategies.dyadic import UNIT
 

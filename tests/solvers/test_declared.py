@@ -10,7 +10,7 @@ from oracle import matrix_value
 import minimaxcal as mc
 from minimaxcal.core.budget import Cost
 from minimaxcal.core.errors import OutOfReachError
-from minimaxcal.games.result import proven
+from minimaxcal.result import proven
 from minimaxcal.solvers import dispatch
 from minimaxcal.solvers.named import forecaster_names, resolve
 from minimaxcal.solvers.question import Engine, Question

@@ -8,7 +8,7 @@ import pytest
 from oracle import matrix_value
 
 import minimaxcal as mc
-from minimaxcal.games.players import machine_of
+from minimaxcal.players.sides import machine_of
 from minimaxcal.strategies.approachability import Approachability
 from minimaxcal.strategies.dyadic import UNIT, log_above, rounded_shares, rounding_distance
 from minimaxcal.strategies.halfspace import respond

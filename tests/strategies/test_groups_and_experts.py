@@ -10,7 +10,7 @@ import numpy as np
 import pytest
 
 import minimaxcal as mc
-from minimaxcal.games.players import machine_of
+from minimaxcal.players.sides import machine_of
 
 TWO = mc.Grid.midpoints(2)
 GROUPS = {"young": ["a", "b"], "urban": ["b", "c"]}

@@ -8,7 +8,7 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 import minimaxcal as mc
-from minimaxcal.trees import game_files
+from minimaxcal.trees.formats import game_files
 
 EFG = 'EFG 2 R "" { "A" "B" }\n'
 NFG = 'NFG 1 R "" { "A" "B" }\n'

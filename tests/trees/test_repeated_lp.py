@@ -9,7 +9,7 @@ import pytest
 from oracle import matrix_value
 
 import minimaxcal as mc
-from minimaxcal.trees import equilibrium
+from minimaxcal.trees.lp import equilibrium
 
 THREE_OUTCOMES = [[(0, 1), (0, -1), (1, "1/2")], [(-1, 0), (1, 0), (0, -2)]]
 
@@ -173,7 +173,7 @@ def test_a_large_game_is_refused(horizon):
 
 def test_the_estimate_fits_two_gigabytes_and_loads_no_solver():
     code = (
-        "import sys, minimaxcal as mc; from minimaxcal.trees.costs import repeated_cost;"
+        "import sys, minimaxcal as mc; from minimaxcal.trees.lp.costs import repeated_cost;"
         "memory, _ = repeated_cost(mc.CalibrationGame(mc.Grid.midpoints(3), 7), exact=False);"
         "print(7e8 < memory < 1.4e9, 'cvxpy' in sys.modules)"
     )

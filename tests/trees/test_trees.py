@@ -7,7 +7,7 @@ import pytest
 from oracle import matrix_value
 
 import minimaxcal as mc
-from minimaxcal.trees import simplex, solving
+from minimaxcal.trees.lp import simplex, solving
 
 
 def pure_strategies(tree, player):

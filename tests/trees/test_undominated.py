@@ -10,7 +10,7 @@ import pytest
 from scipy.optimize import linprog
 
 import minimaxcal as mc
-from minimaxcal.trees import solving, undominated
+from minimaxcal.trees.lp import solving, undominated
 
 
 @pytest.fixture(params=["exact", "floats", "floats throughout"])

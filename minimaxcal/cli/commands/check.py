@@ -20,7 +20,7 @@ def command(
 ) -> None:
     """Prove a certificate's bounds again, in integer arithmetic."""
     from minimaxcal.games.calibration import require_calibration
-    from minimaxcal.games.result import describe, proven
+    from minimaxcal.result import describe, proven
     from minimaxcal.solvers.limit import describe_law, law_heading
 
     if horizon is not None:

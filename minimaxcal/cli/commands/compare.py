@@ -7,7 +7,7 @@ import minimaxcal as mc
 from minimaxcal.cli import options
 from minimaxcal.cli.output import game_heading, print_json, showing_progress
 from minimaxcal.cli.pictures import require_picture, save_picture
-from minimaxcal.core.files import require_writable
+from minimaxcal.files.writing import require_writable
 
 
 def command(
@@ -25,7 +25,7 @@ def command(
     as_json: options.AsJson = False,
 ) -> None:
     """Set each forecaster's worst case beside the minimax value."""
-    from minimaxcal.core.latex import LATEX
+    from minimaxcal.files.latex import LATEX
     from minimaxcal.solvers.comparison import records_of
 
     game = chosen.build()

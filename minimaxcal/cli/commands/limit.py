@@ -8,7 +8,7 @@ from minimaxcal.cli import options
 from minimaxcal.cli.output import print_json, print_table, showing_progress
 from minimaxcal.cli.pictures import require_picture, save_picture
 from minimaxcal.core.budget import spending
-from minimaxcal.core.files import require_distinct
+from minimaxcal.files.writing import require_distinct
 
 
 def command(
@@ -30,7 +30,7 @@ def command(
     as_json: options.AsJson = False,
 ) -> None:
     """Bound the ECE value at every horizon: radius + constant_lower/T <= V <= rate + constant/T."""
-    from minimaxcal.core.checkpoints import checkpointing
+    from minimaxcal.files.checkpoints import checkpointing
     from minimaxcal.games.grid import read_grid
     from minimaxcal.solvers.limit import SYMBOLS, describe_law, law_heading, law_job, limit
 

@@ -10,7 +10,7 @@ from minimaxcal.cli import options
 from minimaxcal.cli.output import game_heading, print_json, print_table, showing_progress
 from minimaxcal.core.budget import spending, starting_up
 from minimaxcal.core.errors import InputError
-from minimaxcal.core.files import require_distinct, require_writable
+from minimaxcal.files.writing import require_distinct, require_writable
 
 
 def command(
@@ -40,8 +40,8 @@ def command(
     as_json: options.AsJson = False,
 ) -> None:
     """Find the minimax value of a calibration game, a game of experts or a game file, with proven bounds."""
-    from minimaxcal.games.result import describe, proven
-    from minimaxcal.trees.strategy_tables import STRATEGIES, choices, screen_table, write_strategies
+    from minimaxcal.result import describe, proven
+    from minimaxcal.trees.formats.strategy_tables import STRATEGIES, choices, screen_table, write_strategies
 
     if file and chosen != options.Game():
         raise InputError("A game file is a whole game. Give either the file, or -N, -T and the game options.")
@@ -86,7 +86,7 @@ def command(
             rows = choices(game, result) if isinstance(game, mc.Tree) else repeated_choices(result)
             write_strategies(rows, strategies, overwrite=overwrite)
         if isinstance(game, mc.Tree):
-            from minimaxcal.trees.matrix_files import what_was_read
+            from minimaxcal.trees.formats.matrix_files import what_was_read
 
             lines.append(("read", read := what_was_read(game)))
             details["read"] = read

@@ -13,7 +13,7 @@ def command(
     as_json: options.AsJson = False,
 ) -> None:
     """Look up the shipped table of values: ECE on the midpoint grid."""
-    from minimaxcal.games.result import proven
+    from minimaxcal.result import proven
     from minimaxcal.sweeps.known_values import QUANTITIES, known_values
 
     records = known_values(sizes, horizons).to_dict("records")

@@ -9,8 +9,8 @@ from minimaxcal.cli import options
 from minimaxcal.cli.output import game_heading, print_json, print_table, showing_progress, strategy_heading
 from minimaxcal.core.budget import spending
 from minimaxcal.core.errors import InputError, TooLargeError
-from minimaxcal.core.files import require_writable
 from minimaxcal.core.rationals import decimal_text, float_above
+from minimaxcal.files.writing import require_writable
 
 # Without --max-seconds, the bad line waits no longer than this for the game to be solved.
 _PATIENCE_SECONDS = 60
@@ -35,7 +35,7 @@ def command(
     as_json: options.AsJson = False,
 ) -> None:
     """Find one forecaster's worst case over all adversaries."""
-    from minimaxcal.games.result import describe
+    from minimaxcal.result import describe
 
     game = chosen.build()
     choices = options.given(**vars(tuning))

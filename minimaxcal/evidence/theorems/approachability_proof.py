@@ -12,16 +12,16 @@ from typing import NamedTuple
 from gmpy2 import mpq
 
 from minimaxcal.core.budget import Budget, check_budget
-from minimaxcal.core.machine import Mix
 from minimaxcal.core.matrix_game import Matrix, matrix_value, solve_matrix
+from minimaxcal.core.mixes import Mix
 from minimaxcal.core.rationals import Rational, sqrt_bounds
 from minimaxcal.evidence.theorems.report import ALL_ADVERSARIES, EVERY_SEQUENCE, FINITE_ONLY, Finding
 from minimaxcal.evidence.theorems.worst_paths import largest_regret
 from minimaxcal.evidence.verdicts import known
 from minimaxcal.games.calibration import CalibrationGame
 from minimaxcal.games.grid import Grid
-from minimaxcal.games.players import Forecaster
-from minimaxcal.games.result import Result
+from minimaxcal.players.sides import Forecaster
+from minimaxcal.result import Result
 from minimaxcal.solvers.worst import worst_case
 from minimaxcal.strategies.approachability import Approachability
 from minimaxcal.strategies.dyadic import rounded_root

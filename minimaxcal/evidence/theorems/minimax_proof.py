@@ -10,15 +10,16 @@ from typing import Any
 
 from minimaxcal.core.budget import Budget
 from minimaxcal.core.errors import TooLargeError
-from minimaxcal.core.machine import Machine, Mix
+from minimaxcal.core.mixes import Mix
 from minimaxcal.core.rationals import sqrt_bounds
 from minimaxcal.evidence.theorems.report import ALL_ADVERSARIES, FINITE_ONLY, Finding
 from minimaxcal.evidence.theorems.residuals import Lattice
 from minimaxcal.evidence.theorems.worst_paths import largest_rounding_gap, nearest_cells
 from minimaxcal.evidence.verdicts import decide, known
 from minimaxcal.games.calibration import CalibrationGame
-from minimaxcal.games.players import Forecaster, machine_of
-from minimaxcal.games.result import Result, proven
+from minimaxcal.players.machine import Machine
+from minimaxcal.players.sides import Forecaster, machine_of
+from minimaxcal.result import Result, proven
 from minimaxcal.solvers.evaluate import best_response
 from minimaxcal.solvers.value import solve
 from minimaxcal.solvers.worst import worst_case

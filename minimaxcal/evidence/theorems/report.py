@@ -9,7 +9,7 @@ from typing import Any, NamedTuple, overload
 from minimaxcal.core.rationals import decimal_text, float_below
 from minimaxcal.core.tables import html_table, text_table
 from minimaxcal.evidence.verdicts import Verdict, brief, decide
-from minimaxcal.games.result import Result
+from minimaxcal.result import Result
 
 ALL_ADVERSARIES = "all adversaries"
 EVERY_SEQUENCE = "every outcome sequence"

@@ -6,12 +6,13 @@ from typing import Any, NamedTuple
 from gmpy2 import mpq
 
 from minimaxcal.core.budget import Budget
-from minimaxcal.core.machine import Machine, Mix
 from minimaxcal.core.matrix_game import solve_matrix
+from minimaxcal.core.mixes import Mix
 from minimaxcal.games.calibration import CalibrationGame
 from minimaxcal.induction.laws.floors import Lower
 from minimaxcal.induction.laws.table_layout import Cell
 from minimaxcal.induction.laws.table_rounds import KeptRounds
+from minimaxcal.players.machine import Machine
 
 # Ties round down, so a coin that is meant for the cell above an edge steps this far inside it.
 _NUDGE = mpq(1, 2**50)

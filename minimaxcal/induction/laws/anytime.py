@@ -4,7 +4,6 @@ from functools import lru_cache
 
 from minimaxcal.core.budget import Budget
 from minimaxcal.core.errors import OutOfReachError
-from minimaxcal.core.machine import Machine
 from minimaxcal.games.calibration import CalibrationGame
 from minimaxcal.games.grid import Grid
 from minimaxcal.induction.laws.ceilings import Upper
@@ -12,6 +11,7 @@ from minimaxcal.induction.laws.forecasters import OnCeilings
 from minimaxcal.induction.laws.sharpening import in_time, settled_upper
 from minimaxcal.induction.laws.table_rounds import JOB
 from minimaxcal.induction.laws.table_sizing import DEPTHS, Design, Designer
+from minimaxcal.players.machine import Machine
 
 # The most depth and modelled seconds: for one table of the whole grid, and else for tables of its parts.
 _WHOLE, _PARTS = (10, 5.0), (3, 0.5)

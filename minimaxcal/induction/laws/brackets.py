@@ -5,7 +5,6 @@ from dataclasses import dataclass
 from typing import ClassVar
 
 from minimaxcal.core.budget import Budget
-from minimaxcal.core.machine import Machine
 from minimaxcal.games.calibration import CalibrationGame
 from minimaxcal.induction.brackets import Bracket, farthest_coin
 from minimaxcal.induction.laws.adversary import OnFloors
@@ -15,6 +14,7 @@ from minimaxcal.induction.laws.forecasters import OnCeilings, OnDescent
 from minimaxcal.induction.laws.sharpening import Sharpening
 from minimaxcal.induction.laws.table_sizing import DEPTHS, Designer
 from minimaxcal.induction.one_round.rules import Rule
+from minimaxcal.players.machine import Machine
 from minimaxcal.strategies.potential import ROUNDING_PER_ROUND, Potential, potential_constant
 from minimaxcal.strategies.round_to_nearest import RoundToNearest
 

@@ -15,7 +15,7 @@ import numpy as np
 from gmpy2 import mpq
 
 from minimaxcal.core.budget import Budget
-from minimaxcal.core.checkpoints import Stage, State
+from minimaxcal.files.checkpoints import Stage, State
 from minimaxcal.induction.laws.table_layout import (
     ALLOWANCE,
     DESCEND,

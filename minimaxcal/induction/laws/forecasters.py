@@ -8,11 +8,12 @@ from typing import Any
 import numpy as np
 
 from minimaxcal.core.budget import Budget
-from minimaxcal.core.machine import Machine, Mix
+from minimaxcal.core.mixes import Mix
 from minimaxcal.games.calibration import CalibrationGame
 from minimaxcal.induction.laws.ceilings import Ceiling, Upper
 from minimaxcal.induction.laws.table_layout import Floats
 from minimaxcal.induction.laws.table_rounds import KeptRounds
+from minimaxcal.players.machine import Machine
 from minimaxcal.strategies.greedy import Greedy, Row, lowest_mix
 from minimaxcal.strategies.potential import ROUNDING_PER_ROUND
 

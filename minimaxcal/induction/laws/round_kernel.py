@@ -13,7 +13,7 @@ from minimaxcal.induction.laws.table_layout import (
 )
 from minimaxcal.induction.one_round.rules import Kind
 from minimaxcal.induction.one_round.two_columns_compiled import solve_block
-from minimaxcal.induction.runtime.jit import kernel
+from minimaxcal.runtime.jit import kernel
 
 _MINIMAX = int(Kind.MINIMAX)
 

@@ -7,9 +7,9 @@ from fractions import Fraction
 from itertools import islice
 
 from minimaxcal.core.budget import Budget, check_budget
-from minimaxcal.core.checkpoints import Stage, State
 from minimaxcal.core.errors import TooLargeError
 from minimaxcal.core.progress import task
+from minimaxcal.files.checkpoints import Stage, State
 from minimaxcal.games.grid import Grid
 from minimaxcal.induction.laws.ceilings import Upper, UpperConstants, settle
 from minimaxcal.induction.laws.floors import Lower, LowerConstants

@@ -9,7 +9,7 @@ import numpy as np
 
 from minimaxcal.core.budget import Budget, Cost
 from minimaxcal.induction.laws.table_layout import SETTLE, Block, Floats, Layout
-from minimaxcal.induction.runtime.threads import in_parallel
+from minimaxcal.runtime.threads import in_parallel
 
 JOB = "A law's table"
 REMEDY = "Allow more memory and time, or use a coarser grid."

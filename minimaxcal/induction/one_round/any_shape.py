@@ -11,7 +11,7 @@ from minimaxcal.core.arrays import Array
 from minimaxcal.core.budget import check_budget
 from minimaxcal.core.matrix_game import matrix_value
 from minimaxcal.core.rationals import ROUNDING, nearest_float
-from minimaxcal.induction.runtime.jit import inlined, kernel
+from minimaxcal.runtime.jit import inlined, kernel
 
 # Entries are scaled to lie between 1 and 2. A smaller gain is taken for the rounding error of a zero.
 _LEAST_GAIN = 2.0**-50

@@ -11,8 +11,8 @@ from itertools import pairwise
 
 from gmpy2 import mpq
 
-from minimaxcal.core.machine import pure_mix
 from minimaxcal.core.matrix_game import Equilibrium, Matrix, matrix_value, solve_matrix
+from minimaxcal.core.mixes import pure_mix
 from minimaxcal.core.rationals import Rational
 from minimaxcal.games.grid import Grid
 

@@ -2,7 +2,7 @@
 
 from minimaxcal.core.arrays import Array
 from minimaxcal.induction.one_round.two_columns import block_solver
-from minimaxcal.induction.runtime.jit import inlined, kernel
+from minimaxcal.runtime.jit import inlined, kernel
 
 
 @inlined

@@ -15,14 +15,15 @@ import numpy as np
 from gmpy2 import mpq
 
 from minimaxcal.core.budget import check_budget
-from minimaxcal.core.machine import Machine, Mix, Move, Picklable, pure_mix
 from minimaxcal.core.matrix_game import Equilibrium, Matrix
+from minimaxcal.core.mixes import Mix, Move, pure_mix
 from minimaxcal.core.rationals import Rational
-from minimaxcal.games.players import Adversary, Forecaster
 from minimaxcal.games.repeated import RepeatedGame, State
-from minimaxcal.games.result import Result, proven
 from minimaxcal.induction.one_round.rules import Rule
 from minimaxcal.induction.states.simplifying import Simplifier
+from minimaxcal.players.machine import Machine, Picklable
+from minimaxcal.players.sides import Adversary, Forecaster
+from minimaxcal.result import Result, proven
 
 FLOAT_NOTE = "A strategy or the measure gave floats; the bounds refer to those floats, taken exactly."
 FIXED_REMEDY = (

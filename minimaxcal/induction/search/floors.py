@@ -8,7 +8,6 @@ import numpy as np
 from gmpy2 import mpq
 
 from minimaxcal.core.budget import check_budget
-from minimaxcal.core.machine import Machine
 from minimaxcal.core.rationals import to_fraction
 from minimaxcal.games.calibration import CalibrationGame, settles_biases
 from minimaxcal.games.repeated import RepeatedGame
@@ -16,6 +15,7 @@ from minimaxcal.games.vector import VectorGame
 from minimaxcal.induction.brackets import farthest_coin
 from minimaxcal.induction.search.sequences import NEGLIGIBLE
 from minimaxcal.induction.search.stepping import REMEDY
+from minimaxcal.players.machine import Machine
 from minimaxcal.strategies.adversaries import Coin, FixedSequence
 
 

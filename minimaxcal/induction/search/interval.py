@@ -12,12 +12,9 @@ import numpy as np
 from minimaxcal.core.arrays import Array, distinct_rows
 from minimaxcal.core.budget import Budget
 from minimaxcal.core.errors import TooLargeError
-from minimaxcal.core.machine import Machine
 from minimaxcal.core.rationals import to_fraction
 from minimaxcal.games.calibration import settles_biases
-from minimaxcal.games.players import Adversary, Forecaster
 from minimaxcal.games.repeated import RepeatedGame
-from minimaxcal.games.result import SEARCH, Result, proven
 from minimaxcal.induction.one_round.rules import PURE
 from minimaxcal.induction.passes.general import costs
 from minimaxcal.induction.passes.general.backward import GeneralPass, Roots
@@ -27,6 +24,9 @@ from minimaxcal.induction.search.floors import floors, split_ece
 from minimaxcal.induction.search.sequences import Spread, bad_sequences, follow
 from minimaxcal.induction.search.stepping import REMEDY, ROUND_WORK, WORK_PER_SECOND, Stepper
 from minimaxcal.induction.states.simplifying import Simplifier
+from minimaxcal.players.machine import Machine
+from minimaxcal.players.sides import Adversary, Forecaster
+from minimaxcal.result import SEARCH, Result, proven
 from minimaxcal.strategies.wrappers import Relay
 
 # Work is counted for two outcomes. With more, a mix takes the simplex method, and about this much longer.

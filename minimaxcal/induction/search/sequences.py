@@ -8,9 +8,9 @@ import numpy as np
 
 from minimaxcal.core import progress
 from minimaxcal.core.arrays import Array, distinct_rows
-from minimaxcal.games.result import Result
 from minimaxcal.induction.passes.positions import worst_case_result
 from minimaxcal.induction.search.stepping import Stepper
+from minimaxcal.result import Result
 
 # What is this much less likely than the likeliest is always dropped.
 NEGLIGIBLE = 1e-18

@@ -13,11 +13,12 @@ from gmpy2 import mpq
 from minimaxcal.core import progress
 from minimaxcal.core.arrays import Array, distinct_rows
 from minimaxcal.core.budget import check_budget
-from minimaxcal.core.machine import Machine, Mix
+from minimaxcal.core.mixes import Mix
 from minimaxcal.games.repeated import Rules
-from minimaxcal.induction.runtime.jit import kernel
 from minimaxcal.induction.states.endings import Endings
 from minimaxcal.induction.states.simplifying import Simplifier
+from minimaxcal.players.machine import Machine
+from minimaxcal.runtime.jit import kernel
 
 _JOB = "Searching for an oblivious adversary"
 _CHANCE_UNIT = 2**24

@@ -5,14 +5,14 @@ from typing import NamedTuple
 
 import numpy as np
 
-from minimaxcal.core.array_forms import array_form
 from minimaxcal.core.arrays import SAFE_INTEGER, Array, distinct_rows
 from minimaxcal.core.budget import Budget
 from minimaxcal.core.errors import OutOfReachError, TooLargeError
-from minimaxcal.core.machine import Machine
 from minimaxcal.core.rationals import float_above
 from minimaxcal.games.repeated import RepeatedGame
 from minimaxcal.induction.states.endings import Endings
+from minimaxcal.players.array_forms import array_form
+from minimaxcal.players.machine import Machine
 from minimaxcal.strategies.adversaries import FixedSequence
 
 REMEDY = "Lower N or T, or estimate the error against a chosen adversary with simulate."

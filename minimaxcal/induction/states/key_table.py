@@ -4,8 +4,8 @@ import numpy as np
 
 from minimaxcal.core.arrays import Array
 from minimaxcal.core.errors import OutOfReachError
-from minimaxcal.induction.runtime.jit import inlined, kernel
 from minimaxcal.induction.states.keys import ABSENT
+from minimaxcal.runtime.jit import inlined, kernel
 
 _MOST_KEYS = 2**31 - 1
 _MULTIPLIER = 0x5851F42D4C957F2D

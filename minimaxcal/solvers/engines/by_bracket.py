@@ -17,11 +17,8 @@ from gmpy2 import mpq
 
 from minimaxcal.core.budget import Budget, Cost
 from minimaxcal.core.errors import OutOfReachError, SolverError, TooLargeError
-from minimaxcal.core.machine import Machine
 from minimaxcal.core.rationals import Rational
-from minimaxcal.games.players import bind, machine_of
 from minimaxcal.games.repeated import RepeatedGame, Rules
-from minimaxcal.games.result import Result, proven
 from minimaxcal.induction.brackets import farthest_coin
 from minimaxcal.induction.one_round.rules import MINIMAX, PURE
 from minimaxcal.induction.passes.general import costs
@@ -29,6 +26,9 @@ from minimaxcal.induction.passes.general.backward import GeneralPass, Roots
 from minimaxcal.induction.passes.positions import Optimal
 from minimaxcal.induction.states.census import total_states
 from minimaxcal.induction.states.simplifying import Simplifier
+from minimaxcal.players.machine import Machine
+from minimaxcal.players.sides import bind, machine_of
+from minimaxcal.result import Result, proven
 from minimaxcal.solvers.question import Engine
 from minimaxcal.strategies.adversaries import Coin
 from minimaxcal.strategies.wrappers import Relay
@@ -145,7 +145,7 @@ class ByBracket(Engine):
             yield _Attempt(cost, 1, partial(self._after_opening, opening, adaptive))
 
     def _after_opening(self, opening: RepeatedGame, adaptive: GeneralPass, budget: Budget) -> _Bound:
-        from minimaxcal.trees.solving import solve_opening
+        from minimaxcal.trees.lp.solving import solve_opening
 
         rules, rounds = opening.rules, opening.horizon
         states = list(set(map(rules.state, combinations_with_replacement(rules.every_move, rounds))))
@@ -164,6 +164,6 @@ def _coins(game: RepeatedGame) -> list[Machine]:
 
 
 def _lp_cost(game: RepeatedGame) -> Cost:
-    from minimaxcal.trees.costs import repeated_cost
+    from minimaxcal.trees.lp.costs import repeated_cost
 
     return Cost(*repeated_cost(game, exact=False))

@@ -5,12 +5,12 @@ from fractions import Fraction
 from gmpy2 import mpq
 
 from minimaxcal.core.budget import Budget
-from minimaxcal.core.machine import pure_mix
+from minimaxcal.core.mixes import pure_mix
 from minimaxcal.core.rationals import to_fraction
 from minimaxcal.games.calibration import require_calibration, settles_biases
-from minimaxcal.games.players import bind
-from minimaxcal.games.result import Result, proven
 from minimaxcal.induction.one_round.rules import PURE
+from minimaxcal.players.sides import bind
+from minimaxcal.result import Result, proven
 from minimaxcal.solvers.question import Engine, Question
 from minimaxcal.strategies.adversaries import Coin
 

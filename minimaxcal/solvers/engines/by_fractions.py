@@ -4,13 +4,13 @@ import math
 from collections import Counter
 
 from minimaxcal.core.budget import Budget, Cost
-from minimaxcal.games.result import Result
 from minimaxcal.induction.brackets import DEFAULT_WIDTH
 from minimaxcal.induction.one_round.rules import PURE
 from minimaxcal.induction.passes.exact import backward
 from minimaxcal.induction.passes.exact.guard import Guard, position_cost
 from minimaxcal.induction.passes.general.costs import fits_floats
 from minimaxcal.induction.states.census import census
+from minimaxcal.result import Result
 from minimaxcal.solvers.question import Engine, Question
 
 # Minimax fractions triple in length each round, so past this they are too long whatever the states.

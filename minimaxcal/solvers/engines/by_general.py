@@ -3,12 +3,12 @@
 import math
 
 from minimaxcal.core.budget import Budget, Cost
-from minimaxcal.games.result import Result
 from minimaxcal.induction.brackets import DEFAULT_WIDTH
 from minimaxcal.induction.one_round.in_floats import MOST_PAIRED_ROWS
 from minimaxcal.induction.passes.general import costs
 from minimaxcal.induction.passes.general.backward import GeneralPass
 from minimaxcal.induction.states.census import total_states
+from minimaxcal.result import Result
 from minimaxcal.solvers.question import CompiledEngine, Question
 
 # Only to rank the engine, where nothing is known of how a fixed side's states merge.

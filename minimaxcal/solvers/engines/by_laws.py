@@ -5,9 +5,9 @@ import math
 from minimaxcal.core.budget import Budget, Cost
 from minimaxcal.core.errors import OutOfReachError
 from minimaxcal.games.calibration import require_calibration, settles_biases
-from minimaxcal.games.result import Result
 from minimaxcal.induction.brackets import result_of, theorem_bracket
 from minimaxcal.induction.laws.brackets import PARTS_SECONDS, law_bracket, likely_seconds
+from minimaxcal.result import Result
 from minimaxcal.solvers.question import Engine, Question
 
 # A law may try tables that take this many times as long as the one that should do.

@@ -1,8 +1,8 @@
 """The sequence-form linear program."""
 
 from minimaxcal.core.budget import Budget, Cost
-from minimaxcal.games.result import Result
 from minimaxcal.induction.one_round.rules import MINIMAX
+from minimaxcal.result import Result
 from minimaxcal.solvers.engines.by_bracket import has_bracket
 from minimaxcal.solvers.question import Engine
 
@@ -21,12 +21,12 @@ class ByLP(Engine):
         return None
 
     def cost(self) -> Cost:
-        from minimaxcal.trees.costs import repeated_cost
+        from minimaxcal.trees.lp.costs import repeated_cost
 
         return Cost(*repeated_cost(self.game, exact=self.question.exact))
 
     def run(self, budget: Budget) -> Result:
-        from minimaxcal.trees.solving import solve_repeated
+        from minimaxcal.trees.lp.solving import solve_repeated
 
         remedy = self.remedy("Lower N or T, or raise the limit")
         return solve_repeated(self.game, exact=self.question.exact, budget=budget, remedy=remedy)

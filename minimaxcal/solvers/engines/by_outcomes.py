@@ -4,11 +4,11 @@ from functools import cached_property
 from typing import cast
 
 from minimaxcal.core.budget import Budget, Cost
-from minimaxcal.core.machine import Machine
-from minimaxcal.games.result import Result
 from minimaxcal.induction.passes.general.costs import fits_floats
 from minimaxcal.induction.passes.outcomes.costs import LONGEST_WALK, cost_of_walk
 from minimaxcal.induction.passes.outcomes.walk import REMEDY, job_of
+from minimaxcal.players.machine import Machine
+from minimaxcal.result import Result
 from minimaxcal.solvers.question import CompiledEngine
 
 # A set of actions is the bits of one integer.

@@ -3,10 +3,10 @@
 from typing import cast
 
 from minimaxcal.core.budget import Budget, Cost
-from minimaxcal.core.machine import Machine
-from minimaxcal.games.result import Result
 from minimaxcal.induction.search.interval import search
 from minimaxcal.induction.search.stepping import WORK_PER_SECOND
+from minimaxcal.players.machine import Machine
+from minimaxcal.result import Result
 from minimaxcal.solvers.question import Engine
 
 # A search that is short of time plans for this share of it, since machines differ.

@@ -3,10 +3,10 @@
 from typing import cast
 
 from minimaxcal.core.budget import Budget, Cost
-from minimaxcal.core.machine import Machine
-from minimaxcal.games.result import Result
 from minimaxcal.induction.search.sequences import worst_sequence
 from minimaxcal.induction.search.stepping import Stepper
+from minimaxcal.players.machine import Machine
+from minimaxcal.result import Result
 from minimaxcal.solvers.question import Engine
 
 # It may do this many times the work of a search.

@@ -7,13 +7,13 @@ from typing import Any
 
 import numpy as np
 
-from minimaxcal.core.array_forms import ArrayForm, LopsidedError
 from minimaxcal.core.arrays import Array, distinct_rows, floats
 from minimaxcal.core.budget import check_budget
 from minimaxcal.core.errors import OutOfReachError
-from minimaxcal.core.machine import Machine
 from minimaxcal.games.repeated import Rules
-from minimaxcal.induction.runtime.vector_widths import LANES
+from minimaxcal.players.array_forms import ArrayForm, LopsidedError
+from minimaxcal.players.machine import Machine
+from minimaxcal.runtime.vector_widths import LANES
 from minimaxcal.strategies.dyadic import UNIT
 
 # Up to this, floats hold a state exactly, and its products with the grid's points too.

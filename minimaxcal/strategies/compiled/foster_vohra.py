@@ -5,9 +5,9 @@ from typing import Any
 import numpy as np
 
 from minimaxcal.core.arrays import Array
-from minimaxcal.induction.runtime.jit import inlined, kernel
-from minimaxcal.induction.runtime.simd import if_less, item, load, put, splat, store
-from minimaxcal.induction.runtime.vector_widths import LANES
+from minimaxcal.runtime.jit import inlined, kernel
+from minimaxcal.runtime.simd import if_less, item, load, put, splat, store
+from minimaxcal.runtime.vector_widths import LANES
 from minimaxcal.strategies.compiled.shares import ROUNDING_SHARES, SHARES, write_pair
 
 # From this size on every float is a whole number, so adding it rounds to the nearest one.

@@ -3,9 +3,9 @@
 from typing import Any
 
 from minimaxcal.core.arrays import Array
-from minimaxcal.induction.runtime.jit import inlined, kernel
-from minimaxcal.induction.runtime.simd import if_less, item, load, magnitude, splat, store
-from minimaxcal.induction.runtime.vector_widths import LANES
+from minimaxcal.runtime.jit import inlined, kernel
+from minimaxcal.runtime.simd import if_less, item, load, magnitude, splat, store
+from minimaxcal.runtime.vector_widths import LANES
 from minimaxcal.strategies.compiled.shares import write_pair
 
 _INFINITY = float("inf")

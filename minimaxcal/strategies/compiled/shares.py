@@ -7,8 +7,8 @@ to the forecaster itself. docs/explanation/kernels.md shows that the margins are
 from typing import Any
 
 from minimaxcal.core.arrays import Array
-from minimaxcal.induction.runtime.jit import inlined, kernel
-from minimaxcal.induction.runtime.simd import if_less, item, magnitude, nearest_whole, put, splat, store
+from minimaxcal.runtime.jit import inlined, kernel
+from minimaxcal.runtime.simd import if_less, item, magnitude, nearest_whole, put, splat, store
 
 SHARES = 2.0**32
 # The most by which one floating-point rounding moves a number of shares.

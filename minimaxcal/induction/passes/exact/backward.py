@@ -8,14 +8,11 @@ from typing import Any
 from gmpy2 import mpq
 
 from minimaxcal.core import progress
-from minimaxcal.core.checkpoints import is_checkpointing
-from minimaxcal.core.machine import Machine, Move
 from minimaxcal.core.memory import collecting_rarely
+from minimaxcal.core.mixes import Move
 from minimaxcal.core.rationals import Rational
-from minimaxcal.games.players import Adversary, Forecaster, machine_of
+from minimaxcal.files.checkpoints import is_checkpointing
 from minimaxcal.games.repeated import History, RepeatedGame, Rules, has_named_measure
-from minimaxcal.games.result import Result, proven
-from minimaxcal.games.user_strategies import BadMixError
 from minimaxcal.induction.one_round.rules import Rule
 from minimaxcal.induction.passes.exact.beliefs import BeliefSpace, StandIn
 from minimaxcal.induction.passes.exact.guard import Guard
@@ -29,6 +26,10 @@ from minimaxcal.induction.passes.positions import (
     players,
 )
 from minimaxcal.induction.states.simplifying import Simplifier
+from minimaxcal.players.machine import Machine
+from minimaxcal.players.sides import Adversary, Forecaster, machine_of
+from minimaxcal.players.user_strategies import BadMixError
+from minimaxcal.result import Result, proven
 
 _ROUNDING_BITS = 96
 _MOVES_AT_ONCE = 2000

@@ -6,9 +6,10 @@ from typing import Any
 
 from gmpy2 import mpq
 
-from minimaxcal.core.machine import Machine, Mix, Move, pure_mix
+from minimaxcal.core.mixes import Mix, Move, pure_mix
 from minimaxcal.core.rationals import Rational
 from minimaxcal.induction.passes.positions import Space
+from minimaxcal.players.machine import Machine
 
 Belief = frozenset[tuple[tuple[Any, Hashable], Rational]]
 

@@ -6,11 +6,11 @@ from collections.abc import Callable, Sequence
 
 from minimaxcal.core.budget import Budget
 from minimaxcal.core.errors import OutOfReachError
-from minimaxcal.core.machine import Machine
 from minimaxcal.core.quantities import capped_power, count_text
 from minimaxcal.core.rationals import Rational
 from minimaxcal.games.repeated import RepeatedGame
 from minimaxcal.induction.passes.positions import FIXED_REMEDY
+from minimaxcal.players.machine import Machine
 
 # Projections from fewer positions, or from shorter fractions, than these would be noise.
 _STEADY_POSITIONS = 20_000

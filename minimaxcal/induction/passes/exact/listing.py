@@ -6,8 +6,8 @@ from typing import Any, NamedTuple
 
 from gmpy2 import mpq
 
-from minimaxcal.core.checkpoints import Stage, State, require_unchanged
 from minimaxcal.core.rationals import Rational
+from minimaxcal.files.checkpoints import Stage, State, require_unchanged
 from minimaxcal.games.repeated import RepeatedGame
 from minimaxcal.induction.passes.positions import Node, Position
 from minimaxcal.induction.states.census import total_states

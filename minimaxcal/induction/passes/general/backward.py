@@ -11,13 +11,11 @@ from gmpy2 import mpq
 from minimaxcal.core import progress
 from minimaxcal.core.arrays import Array, distinct_rows
 from minimaxcal.core.budget import Budget, spending_from
-from minimaxcal.core.checkpoints import is_checkpointing
 from minimaxcal.core.errors import OutOfReachError, TooLargeError
-from minimaxcal.core.machine import Machine
 from minimaxcal.core.quantities import count_text
 from minimaxcal.core.rationals import Rational
+from minimaxcal.files.checkpoints import is_checkpointing
 from minimaxcal.games.repeated import RepeatedGame, has_named_measure
-from minimaxcal.games.result import Result, proven
 from minimaxcal.induction.one_round.rules import Rule
 from minimaxcal.induction.passes.general import costs
 from minimaxcal.induction.passes.general.fixed_sides import FixedSides
@@ -33,6 +31,8 @@ from minimaxcal.induction.passes.positions import (
 )
 from minimaxcal.induction.states.keys import ABSENT
 from minimaxcal.induction.states.simplifying import Simplifier
+from minimaxcal.players.machine import Machine
+from minimaxcal.result import Result, proven
 
 # An adversary whose states have doubled for this many rounds is expected to go on so.
 _DOUBLINGS = 10

@@ -8,12 +8,12 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from minimaxcal.core.array_forms import ArrayForm, array_form
 from minimaxcal.core.arrays import Array
 from minimaxcal.core.budget import check_budget
-from minimaxcal.core.machine import Machine
 from minimaxcal.games.repeated import Rules
 from minimaxcal.induction.states.keys import ABSENT, table_kind
+from minimaxcal.players.array_forms import ArrayForm, array_form
+from minimaxcal.players.machine import Machine
 
 _MOVES_AT_ONCE = 2**17
 

@@ -10,7 +10,7 @@ from typing import Any
 from weakref import WeakValueDictionary
 
 from minimaxcal.core.arrays import Array
-from minimaxcal.core.checkpoints import Stage, State, require_unchanged
+from minimaxcal.files.checkpoints import Stage, State, require_unchanged
 from minimaxcal.induction.passes.general import costs
 from minimaxcal.induction.states.simplifying import Simplifier
 

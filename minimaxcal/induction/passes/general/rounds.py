@@ -12,17 +12,17 @@ import numpy as np
 
 from minimaxcal.core.arrays import Array, distinct_rows
 from minimaxcal.core.budget import check_budget
-from minimaxcal.core.checkpoints import State
 from minimaxcal.core.errors import InputError
 from minimaxcal.core.rationals import ROUNDING, float_above, nearest_float
+from minimaxcal.files.checkpoints import State
 from minimaxcal.induction.one_round.in_floats import averaged, round_values
 from minimaxcal.induction.one_round.rules import Rule
 from minimaxcal.induction.passes.general.fixed_sides import FixedSides, Turn
 from minimaxcal.induction.passes.general.resuming import SavedWork
-from minimaxcal.induction.runtime.threads import in_parallel, thread_count
 from minimaxcal.induction.states.endings import Endings
 from minimaxcal.induction.states.keys import ABSENT, Packing, table_kind
 from minimaxcal.induction.states.simplifying import Simplifier
+from minimaxcal.runtime.threads import in_parallel, thread_count
 
 # The bytes of one piece's arrays: few enough for the cache, and enough to outweigh the calls from Python.
 _PIECE_BYTES = 2**22

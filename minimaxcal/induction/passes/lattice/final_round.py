@@ -10,14 +10,14 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from minimaxcal.core.checkpoints import is_checkpointing, require_unchanged
 from minimaxcal.core.rationals import float_above
+from minimaxcal.files.checkpoints import is_checkpointing, require_unchanged
 from minimaxcal.games.calibration import CalibrationGame
 from minimaxcal.games.repeated import Rules, has_named_measure
 from minimaxcal.induction.passes.lattice.axes import Axis, Integers
 from minimaxcal.induction.passes.lattice.layout import Floats, Layout
-from minimaxcal.induction.runtime.threads import in_parallel
 from minimaxcal.induction.states.endings import Endings
+from minimaxcal.runtime.threads import in_parallel
 
 _CHUNK_SECONDS = 0.03
 _STATES_AT_ONCE = 2**14

@@ -7,8 +7,8 @@ from fractions import Fraction
 from functools import partial
 
 from minimaxcal.core.budget import Budget, Cost
-from minimaxcal.core.checkpoints import remembered
 from minimaxcal.core.errors import TooLargeError
+from minimaxcal.files.checkpoints import remembered
 from minimaxcal.induction.brackets import Bracket
 from minimaxcal.induction.passes.lattice.axes import Window
 from minimaxcal.induction.passes.lattice.lattice import LatticePass

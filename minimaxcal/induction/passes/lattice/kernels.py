@@ -10,8 +10,8 @@ from typing import Any
 from minimaxcal.core.arrays import Array
 from minimaxcal.induction.one_round.two_columns_compiled import solve_block
 from minimaxcal.induction.passes.lattice.layout import BLOCK, LANES, MISSING, Layout, Transition
-from minimaxcal.induction.runtime.jit import inlined, kernel
-from minimaxcal.induction.runtime.simd import copy_lanes, item, put
+from minimaxcal.runtime.jit import inlined, kernel
+from minimaxcal.runtime.simd import copy_lanes, item, put
 
 
 @inlined

@@ -14,10 +14,9 @@ from typing import Any, ClassVar, NamedTuple
 import numpy as np
 
 from minimaxcal.core.budget import Budget
-from minimaxcal.core.checkpoints import Stage
 from minimaxcal.core.errors import TooLargeError
-from minimaxcal.core.machine import Machine
 from minimaxcal.core.progress import task
+from minimaxcal.files.checkpoints import Stage
 from minimaxcal.induction.one_round.rules import Rule
 from minimaxcal.induction.passes.lattice.final_round import FinalRound
 from minimaxcal.induction.passes.lattice.layout import (
@@ -32,8 +31,9 @@ from minimaxcal.induction.passes.lattice.layout import (
 )
 from minimaxcal.induction.passes.lattice.ranking import Axes, Ranking
 from minimaxcal.induction.passes.lattice.table_strategies import StoredValues, TableMachine
-from minimaxcal.induction.runtime.threads import in_parallel, thread_count
-from minimaxcal.induction.runtime.vector_widths import aligned
+from minimaxcal.players.machine import Machine
+from minimaxcal.runtime.threads import in_parallel, thread_count
+from minimaxcal.runtime.vector_widths import aligned
 
 # Handing a chunk to a thread costs about 1e-4 s, and the budget is checked between chunks.
 _SHORTEST_CHUNK_SECONDS = 5e-4

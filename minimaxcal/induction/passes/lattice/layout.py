@@ -13,7 +13,7 @@ from numpy.typing import NDArray
 
 from minimaxcal.core.arrays import Array
 from minimaxcal.induction.passes.lattice.axes import Axis, Integers
-from minimaxcal.induction.runtime.vector_widths import LANES as LANES
+from minimaxcal.runtime.vector_widths import LANES as LANES
 
 BLOCK = 128  # states solved side by side
 MISSING = -1

@@ -4,8 +4,8 @@ from dataclasses import replace
 from functools import cached_property
 
 from minimaxcal.core.budget import Budget, Cost
-from minimaxcal.core.checkpoints import remembered, require_room
 from minimaxcal.core.errors import TooLargeError
+from minimaxcal.files.checkpoints import remembered, require_room
 from minimaxcal.games.calibration import CalibrationGame, settles_biases
 from minimaxcal.games.repeated import RepeatedGame
 from minimaxcal.induction.brackets import DEFAULT_WIDTH, Bracket, theorem_bracket

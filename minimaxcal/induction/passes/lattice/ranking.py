@@ -11,7 +11,6 @@ import numpy as np
 from gmpy2 import mpq
 
 from minimaxcal.core.budget import Cost
-from minimaxcal.core.machine import Picklable
 from minimaxcal.core.rationals import Rational
 from minimaxcal.games.calibration import CalibrationGame
 from minimaxcal.induction.one_round.rules import TWO_COLUMN_ERROR, Kind, Rule
@@ -22,6 +21,7 @@ from minimaxcal.induction.passes.lattice.layout import (
 )
 from minimaxcal.induction.states.census import multisets
 from minimaxcal.induction.states.endings import Endings
+from minimaxcal.players.machine import Picklable
 
 _SINGLE_ERROR = Fraction(1, 2**24)
 _SINGLE_FROM_BYTES = 2e8  # smaller passes do not repay compiling the kernel for single precision

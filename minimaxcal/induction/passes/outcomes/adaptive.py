@@ -8,7 +8,7 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from minimaxcal.core.arrays import Array
-from minimaxcal.core.machine import Machine, Mix, pure_mix
+from minimaxcal.core.mixes import Mix, pure_mix
 from minimaxcal.induction.passes.outcomes.backing_up import NO_VALUES, Children, back_up
 from minimaxcal.induction.passes.outcomes.cells import Cells
 from minimaxcal.induction.passes.outcomes.grouping import (
@@ -23,6 +23,7 @@ from minimaxcal.induction.passes.outcomes.grouping import (
     next_shapes,
 )
 from minimaxcal.induction.passes.outcomes.walk import NODE_CELLS, Walk
+from minimaxcal.players.machine import Machine
 
 _NO_GAPS = np.empty(0)
 # With at most so many actions, trying them all in the last round costs less than grouping its nodes.

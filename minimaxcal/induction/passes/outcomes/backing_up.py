@@ -19,8 +19,8 @@ from minimaxcal.induction.passes.outcomes.grouping import (
     Grouped,
     Shapes,
 )
-from minimaxcal.induction.runtime.jit import inlined, kernel
-from minimaxcal.induction.runtime.simd import (
+from minimaxcal.runtime.jit import inlined, kernel
+from minimaxcal.runtime.simd import (
     bit_count,
     eight,
     gather,
@@ -36,7 +36,7 @@ from minimaxcal.induction.runtime.simd import (
     store,
     store_across,
 )
-from minimaxcal.induction.runtime.vector_widths import LANES, QUAD, aligned
+from minimaxcal.runtime.vector_widths import LANES, QUAD, aligned
 
 NO_VALUES = np.zeros(QUAD)
 _NO_MIXES = np.empty((0, 0))

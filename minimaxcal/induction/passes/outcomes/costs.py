@@ -5,14 +5,14 @@ from collections.abc import Iterator
 
 import numpy as np
 
-from minimaxcal.core.array_forms import ArrayForm, Numbered, array_form
 from minimaxcal.core.arrays import distinct_rows
 from minimaxcal.core.budget import Cost, check_budget
-from minimaxcal.core.machine import Machine
 from minimaxcal.games.repeated import RepeatedGame, Rules
 from minimaxcal.induction.states.census import states_in_round
 from minimaxcal.induction.states.endings import Endings
 from minimaxcal.induction.states.simplifying import Simplifier
+from minimaxcal.players.array_forms import ArrayForm, Numbered, array_form
+from minimaxcal.players.machine import Machine
 
 # No walk of a longer game would end within a month.
 LONGEST_WALK = 45

@@ -11,9 +11,9 @@ import numpy as np
 from minimaxcal.core.arrays import Array
 from minimaxcal.induction.passes.outcomes.cells import Cells
 from minimaxcal.induction.passes.outcomes.walk import NODE_CELLS
-from minimaxcal.induction.runtime.jit import inlined, kernel
-from minimaxcal.induction.runtime.simd import item, put
-from minimaxcal.induction.runtime.vector_widths import QUAD
+from minimaxcal.runtime.jit import inlined, kernel
+from minimaxcal.runtime.simd import item, put
+from minimaxcal.runtime.vector_widths import QUAD
 
 # A group is a row: its shape, support and number of nodes, and its children's shapes after outcomes 0 and 1.
 SHAPE, SUPPORT, COUNT, DRY_SHAPE, WET_SHAPE = range(5)

@@ -8,9 +8,9 @@ import numpy as np
 from minimaxcal.core.arrays import Array
 from minimaxcal.induction.passes.outcomes.cells import Cells, Tables, parts_of
 from minimaxcal.induction.passes.outcomes.walk import NODE_CELLS, Walk
-from minimaxcal.induction.runtime.jit import kernel
-from minimaxcal.induction.runtime.simd import item, load, multiply_add, splat, store
-from minimaxcal.induction.runtime.vector_widths import LANES
+from minimaxcal.runtime.jit import kernel
+from minimaxcal.runtime.simd import item, load, multiply_add, splat, store
+from minimaxcal.runtime.vector_widths import LANES
 
 
 class _Level(NamedTuple):

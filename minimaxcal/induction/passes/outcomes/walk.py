@@ -9,13 +9,13 @@ from typing import Any, TypeVar
 
 import numpy as np
 
-from minimaxcal.core.array_forms import ArrayForm
 from minimaxcal.core.arrays import Array
 from minimaxcal.core.budget import Budget
 from minimaxcal.core.progress import Advance
 from minimaxcal.games.repeated import Rules
-from minimaxcal.induction.runtime.threads import in_parallel, thread_count
-from minimaxcal.induction.runtime.vector_widths import aligned
+from minimaxcal.players.array_forms import ArrayForm
+from minimaxcal.runtime.threads import in_parallel, thread_count
+from minimaxcal.runtime.vector_widths import aligned
 
 REMEDY = "Lower N or T."
 # A node's state, mix and indices take about as much room and time as this many cells.

@@ -9,12 +9,9 @@ from typing import TypeVar
 import numpy as np
 
 from minimaxcal.core import progress
-from minimaxcal.core.array_forms import ArrayForm, LopsidedError, array_form
 from minimaxcal.core.arrays import Array
 from minimaxcal.core.budget import Budget, spending_from
-from minimaxcal.core.machine import Machine
 from minimaxcal.games.repeated import RepeatedGame, Rules
-from minimaxcal.games.result import Result
 from minimaxcal.induction.passes.outcomes.adaptive import Plan, Planner, Reply, Solved
 from minimaxcal.induction.passes.outcomes.cells import Cells
 from minimaxcal.induction.passes.outcomes.costs import mirrored_form
@@ -22,6 +19,9 @@ from minimaxcal.induction.passes.outcomes.grouping import Level
 from minimaxcal.induction.passes.outcomes.oblivious import Found, Trial
 from minimaxcal.induction.passes.outcomes.walk import Walk
 from minimaxcal.induction.passes.positions import worst_case_result
+from minimaxcal.players.array_forms import ArrayForm, LopsidedError, array_form
+from minimaxcal.players.machine import Machine
+from minimaxcal.result import Result
 from minimaxcal.strategies.adversaries import FixedSequence
 
 _Answer = TypeVar("_Answer")

@@ -1,0 +1,1 @@
+"""What a strategy is, and each form in which users write one."""

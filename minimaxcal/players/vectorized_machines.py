@@ -1,0 +1,162 @@
+"""A user's `StateMachine(..., vectorized=True)`, checked, as a form over arrays."""
+
+from collections.abc import Callable, Hashable
+from functools import reduce
+from typing import Any
+
+import numpy as np
+
+from minimaxcal.core.arrays import Array, floats
+from minimaxcal.core.errors import InputError
+from minimaxcal.core.users_code import runs_users_code
+from minimaxcal.games.repeated import RepeatedGame
+from minimaxcal.players.array_forms import ArrayForm
+from minimaxcal.players.user_strategies import TOTAL_TOLERANCE, BadMixError, Role, StateMachine, UserMachine
+
+# In this many of the first calls, a row is asked about again by itself.
+_SPOT_CHECKS = 24
+
+
+class VectorizedMachine(UserMachine):
+    """Its state is its row: a word for each entry of the user's state, which for a float holds its bits."""
+
+    # NumPy's overhead on arrays of one row.
+    state_seconds = 1e-4
+    expects_fraction = False
+
+    def __init__(self, game: RepeatedGame, strategy: StateMachine, role: Role) -> None:
+        super().__init__(game, strategy, role)
+        start, self._spot_checks = strategy.start, _SPOT_CHECKS
+        # A start such as [0, 0] takes the type that advance gives it, as it would in the user's own loop.
+        self._dtype = start.dtype
+        likeliest = self.checked_mixes(self._words(start[np.newaxis]), 0).argmax(axis=1)
+        other = np.zeros_like(likeliest)
+        move = (likeliest, other) if role == "forecaster" else (other, likeliest)
+        self._dtype = np.result_type(start, self._following(start[np.newaxis].copy(), 0, *move))
+        self.start = tuple(self._words(start[np.newaxis])[0].tolist())
+
+    def array_form(self) -> ArrayForm:
+        return _Form(self)
+
+    def advance(self, state: Any, x: int, y: int) -> Hashable:
+        own, context = self._parts(state)
+        return tuple(self.checked_advance(_rows(own), context, _rows(x), _rows(y))[0].tolist())
+
+    def _given(self, own: Any, context: int | None) -> Any:
+        return self._given_mixes(self._states(_rows(own)), context)[0]
+
+    def _place(self, own: Any) -> str:
+        return super()._place(self._states(_rows(own))[0].tolist())
+
+    def checked_mixes(self, rows: Array, context: int | None) -> Array:
+        """Plain numbers are checked all at once, and anything unusual or doubtful row by row."""
+        given = self._row_by_row("mix", lambda part: self._given_mixes(self._states(rows[part]), context))
+        if _fits_words(given):
+            mixes = given.astype(float)
+            if given.ndim == 1:
+                mixes = np.column_stack([1 - mixes, mixes])
+            with np.errstate(all="ignore"):
+                totals = reduce(np.add, mixes.T)
+                gap = np.abs(totals - 1).max()
+            if mixes.min() >= 0 and gap < max(TOTAL_TOLERANCE / 2, _epsilon(given) * 2):
+                self.exact &= given.dtype.kind != "f"
+                return mixes / totals[:, np.newaxis] if gap else mixes
+        pairs = zip(given, rows.tolist(), strict=True)
+        return np.array([floats(self._checked(mix, own, context)) for mix, own in pairs])
+
+    def checked_advance(self, rows: Array, context: int, xs: Array, ys: Array) -> Array:
+        given = self._row_by_row(
+            "advance", lambda part: self._following(self._states(rows[part]), context, xs[part], ys[part])
+        )
+        if given.dtype.kind == "f" and np.isnan(given.min()):
+            own = rows[np.isnan(given).any(axis=1).argmax()].tolist()
+            raise InputError(f"advance returned a NaN {self._place(own)}. A state must hold numbers.")
+        if given.dtype != self._dtype:
+            with np.errstate(all="ignore"):
+                if (given.astype(self._dtype) != given).any():
+                    raise InputError(
+                        f"advance returned {given.dtype} states that {self._dtype}, the type of the earlier "
+                        f"ones, cannot hold. Give start the type {given.dtype}."
+                    )
+        return self._words(given)
+
+    @runs_users_code
+    def _given_mixes(self, states: Array, context: int | None) -> Array:
+        given = self._strategy.mix(states, *self._named(context))
+        count, size = len(states), self._size(context)
+        mixes = _as_array(given)
+        if mixes.shape != (count, size) and not (mixes.shape == (count,) and self._takes_scalar(context)):
+            fault = f"their shape is {mixes.shape}; return {(count, size)}, a row for each state"
+            raise BadMixError(self._role, fault, f"for {count:,} state{'s' * (count > 1)}")
+        return mixes
+
+    @runs_users_code
+    def _following(self, states: Array, context: int, xs: Array, ys: Array) -> Array:
+        shape, forecasts = states.shape, xs.astype(np.int64) if self.sees_learner else None
+        given = _as_array(
+            self._strategy.advance(states, *self._named(context), forecasts, ys.astype(np.int64))
+        )
+        if given.shape != shape or not _fits_words(given):
+            raise InputError(
+                f"advance returned an array of shape {given.shape} and type {given.dtype}. Return whole "
+                f"numbers or floats in the shape of its states, {shape}."
+            )
+        return given
+
+    def _row_by_row(self, name: str, ask: Callable[[slice], Array]) -> Array:
+        """The answer for all rows. A slip such as a sum with no axis lets one row change another's."""
+        given = ask(slice(None))
+        if self._spot_checks > 0 and len(given) > 1 and _fits_words(given):
+            self._spot_checks -= 1
+            given, slack = given.copy(), max(1e-9, 16 * _epsilon(given))
+            alone = ask(slice(-1, None)).astype(float)
+            if not np.allclose(alone, given[-1:], rtol=slack, atol=slack, equal_nan=True):
+                raise InputError(
+                    f"{name} gave {given[-1].tolist()} for a state among others, and {alone[0].tolist()} for "
+                    "the same state alone. Each row of its answer must depend on that row's state alone."
+                )
+        return given
+
+    def _words(self, states: Array) -> Array:
+        if self._dtype.kind == "f":
+            return np.add(states, 0.0, dtype=float, order="C").view(np.int64)  # the sum turns -0.0 into 0.0
+        return states.astype(np.int64, order="C")
+
+    def _states(self, rows: Array) -> Array:
+        """A copy, to which the user's function may write."""
+        return (rows.view(float) if self._dtype.kind == "f" else rows).astype(self._dtype)
+
+
+class _Form(ArrayForm):
+    seconds = 3e-7
+
+    def __init__(self, machine: VectorizedMachine) -> None:
+        self._machine = machine
+
+    def mixes(self, rows: Array, context: int) -> Array:
+        return self._machine.checked_mixes(rows, context)
+
+    def context_mixes(self, rows: Array) -> Array:
+        return self._machine.checked_mixes(rows, None)
+
+    def advance(self, rows: Array, context: int, xs: Array, ys: Array) -> Array:
+        return self._machine.checked_advance(rows, context, xs, ys)
+
+
+def _rows(only: Any) -> Array:
+    return np.array([only], dtype=np.int64)
+
+
+def _as_array(given: Any) -> Array:
+    try:
+        return np.asarray(given)
+    except ValueError:  # rows of different lengths
+        return np.asarray(given, dtype=object)
+
+
+def _fits_words(array: Array) -> bool:
+    return array.dtype.kind in "biuf" and array.itemsize <= 8
+
+
+def _epsilon(array: Array) -> float:
+    return float(np.finfo(array.dtype).eps) if array.dtype.kind == "f" else 0.0

@@ -1,0 +1,1 @@
+"""Trees to and from files, and other libraries' games and programs."""

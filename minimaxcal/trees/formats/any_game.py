@@ -1,0 +1,70 @@
+"""`game_tree`: any game that users have, as a tree."""
+
+import os
+from typing import Any
+
+from minimaxcal.core.budget import spending
+from minimaxcal.core.errors import InputError
+from minimaxcal.games.repeated import RepeatedGame
+from minimaxcal.trees.formats.openspiel import from_openspiel, is_openspiel_game
+from minimaxcal.trees.matrices import from_matrix, looks_like_matrix
+from minimaxcal.trees.tree import Tree
+from minimaxcal.trees.unfolding import build_tree
+
+
+def game_tree(game: Any, *, max_memory: int | str | None = None, max_seconds: float | None = None) -> Tree:
+    """The explicit tree of a game. Player 1 maximises.
+
+    In each round of a calibration game or a vector game, the adversary (player 1) moves first, and the
+    forecaster (player 2) moves without seeing that move. An information set's label is what its player has
+    seen, as `forecast:outcome` pairs; an oblivious adversary has seen the outcomes alone.
+
+    Parameters
+    ----------
+    game : CalibrationGame, VectorGame, matrix, OpenSpiel game or Tree
+        A matrix is nested lists, an array or a pandas frame of the payoffs to player 1, who picks the row.
+        Each player then has one information set, number 1. An OpenSpiel game keeps its information-state
+        strings as labels, and its player 0 is player 1.
+    max_memory, max_seconds : optional
+        As in `solve`.
+
+    Returns
+    -------
+    Tree
+        `game` itself, if it is one.
+
+    Raises
+    ------
+    InputError
+        Unless the game has two players, constant-sum payoffs and perfect recall.
+    TooLargeError
+        If the tree would have more than 5,000,000 nodes, or not fit the limits.
+
+    Examples
+    --------
+    >>> import minimaxcal as mc
+    >>> tree = mc.game_tree(mc.CalibrationGame(mc.Grid.midpoints(2), 2))
+    >>> [found.label for found in tree.information_sets(2)]
+    ['start', '1/4:0', '3/4:0', '1/4:1', '3/4:1']
+    >>> mc.game_tree([[1, -1], [-1, 1]])
+    <Tree '': 7 nodes, 1 and 1 information sets>
+    """
+    with spending(max_memory, max_seconds) as budget:
+        if isinstance(game, Tree):
+            return game
+        if isinstance(game, RepeatedGame):
+            return build_tree(game, budget)
+        if is_openspiel_game(game):
+            return from_openspiel(game, budget)
+        if looks_like_matrix(game):
+            return from_matrix(game, budget)
+    remedy = (
+        "Open a game file with read_game first, or load an OpenSpiel game with pyspiel.load_game "
+        "(pip install open-spiel)."
+        if isinstance(game, str | os.PathLike)
+        else "Write a matrix as [[1, 0], [0, 1]], or turn a graph into a tree with Tree.from_networkx."
+    )
+    raise InputError(
+        "A game is a CalibrationGame, a VectorGame, a Tree, a matrix or an OpenSpiel game, "
+        f"not {type(game).__name__}. {remedy}"
+    )

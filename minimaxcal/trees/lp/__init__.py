@@ -1,0 +1,1 @@
+"""The sequence form of a tree, and the solvers of its linear program."""

@@ -1,0 +1,73 @@
+"""Solving trees and repeated games by the sequence-form linear program."""
+
+from collections.abc import Mapping, Sequence
+from functools import partial
+
+from minimaxcal.core.budget import Budget
+from minimaxcal.core.mixes import Mix
+from minimaxcal.core.rationals import Rational
+from minimaxcal.games.repeated import RepeatedGame, State
+from minimaxcal.players.machine import Machine
+from minimaxcal.players.sides import bind
+from minimaxcal.result import Result, proven
+from minimaxcal.trees.builder import SMALLER_GAME
+from minimaxcal.trees.lp.adaptive import UnfoldedGame
+from minimaxcal.trees.lp.equilibrium import Work, solve_form
+from minimaxcal.trees.lp.oblivious import MergedGame
+from minimaxcal.trees.lp.sequence_form import sequence_form
+from minimaxcal.trees.lp.tree_strategies import tree_result
+from minimaxcal.trees.lp.undominated import undominated, wary_behaviours
+from minimaxcal.trees.perfect_information import best_actions, has_perfect_information
+from minimaxcal.trees.tree import Tree
+from minimaxcal.trees.unfolding import FLOAT_MEASURE
+
+# An opening's bound is far from the game's value anyway, so a few digits do.
+_OPENING_TOLERANCE = 1e-6
+
+
+def solve_tree(tree: Tree, *, exact: bool, budget: Budget) -> Result:
+    """The value to player 1, with an undominated optimal strategy for each player."""
+    job = "The exact LP of this game" if exact else "The LP of this game"
+    remedy = "Leave out --exact, or raise the limit." if exact else SMALLER_GAME
+    nodes = tree.nodes
+    notes: tuple[str, ...] = ()
+    mixes: Sequence[Sequence[Mix]]
+    if has_perfect_information(nodes):
+        lower, mixes = best_actions(nodes, partial(budget.check, "Valuing the tree", SMALLER_GAME))
+        upper = lower
+    else:
+        form = sequence_form(nodes)
+        solution = solve_form(form, exact=exact, budget=budget, job=job, remedy=remedy)
+        solution, doubts = undominated(solution, Work(form, budget, job, remedy))
+        lower, upper, mixes = solution.lower.payoff, solution.upper.payoff, wary_behaviours(form, solution)
+        notes = solution.notes + doubts
+    return tree_result(tree, lower, upper, "lp", mixes, notes)
+
+
+def solve_opening(
+    game: RepeatedGame, endings: Mapping[State, Rational], budget: Budget, remedy: str
+) -> tuple[Rational, Machine]:
+    """A learner for an oblivious game that ends with these payments, and a proven bound on what it pays."""
+    job = f"The LP for {game.rules.label}"
+    merged = MergedGame(game, budget, job, remedy, endings)
+    solution = Work(merged.form, budget, job, remedy).in_floats("CLARABEL", _OPENING_TOLERANCE)
+    return solution.upper.payoff, merged.machine(2, solution.behaviours(merged.form)[1])
+
+
+def in_sequence_form(game: RepeatedGame, budget: Budget, job: str, remedy: str) -> UnfoldedGame | MergedGame:
+    """The explicit tree, or merged histories against an oblivious adversary."""
+    kind = MergedGame if game.adversary == "oblivious" else UnfoldedGame
+    return kind(game, budget, job, remedy)
+
+
+def solve_repeated(game: RepeatedGame, *, exact: bool, budget: Budget, remedy: str) -> Result:
+    job = f"The {'exact ' * exact}LP for {game.rules.label}"
+    whole = in_sequence_form(game, budget, job, remedy)
+    solution = solve_form(whole.form, exact=exact, budget=budget, job=job, remedy=remedy)
+    adversary, learner = map(whole.machine, (1, 2), solution.behaviours(whole.form))
+    notes = (*([] if whole.exact else [FLOAT_MEASURE]), *solution.notes)
+    lower, upper = solution.lower.payoff, solution.upper.payoff
+    players = partial(bind, game, adversary, learner)
+    result = proven(lower, upper, "lp", players=players, notes=notes, exact=whole.exact)
+    learner.guarantee = result.upper
+    return result
