@@ -21,7 +21,7 @@ from minimaxcal.core.budget import Budget
 from minimaxcal.core.rationals import decimal_text
 from minimaxcal.files.checkpoints import checkpointing
 from minimaxcal.files.writing import FileKind, replacing
-from minimaxcal.induction.one_round.rules import MINIMAX, Nearest
+from minimaxcal.induction.one_round.backups import MINIMAX, Nearest
 from minimaxcal.induction.passes.lattice.axes import Window
 from minimaxcal.induction.passes.lattice.lattice import LatticePass
 

@@ -40,7 +40,7 @@ class Cost(NamedTuple):
     seconds: float = 0
     states: float = 0
     # False for a guess, which only ranks the engine. Such an engine watches its budget while it runs.
-    firm: bool = True
+    is_reliable: bool = True
     # What stands in the way whatever the limits, such as "would round by more than 1e-10 in all".
     obstacle: str = ""
 

@@ -11,7 +11,7 @@ from minimaxcal.core.mixes import Mix
 from minimaxcal.core.rationals import sqrt_bounds
 from minimaxcal.games.calibration import CalibrationGame, require_calibration
 from minimaxcal.games.repeated import RepeatedGame
-from minimaxcal.induction.one_round.rules import Rule
+from minimaxcal.induction.one_round.backups import Backup
 from minimaxcal.players.machine import Machine
 from minimaxcal.players.sides import bind
 from minimaxcal.result import Result, proven
@@ -50,7 +50,7 @@ class Bracket(NamedTuple):
 
 
 def result_of(
-    game: RepeatedGame, rule: Rule, bracket: Bracket, asked: float, budget: Budget, cause: str = _LIMITS
+    game: RepeatedGame, backup: Backup, bracket: Bracket, asked: float, budget: Budget, cause: str = _LIMITS
 ) -> Result:
     """`cause` says why the bracket is wider than `asked`, if it is."""
     notes = []
@@ -60,29 +60,33 @@ def result_of(
         notes.append("The upper bound is the lectures' own, and was not computed from this game.")
 
     def players() -> tuple[Any, Any]:
-        adversary, forecaster = _machines(game, rule, bracket, budget)
-        forecaster.guarantee = result.upper if rule.plays_alone else None
-        return bind(game, adversary, forecaster, rule.name)
+        adversary, forecaster = _machines(game, backup, bracket, budget)
+        forecaster.guarantee = result.upper if backup.plays_alone else None
+        return bind(game, adversary, forecaster, backup.name)
 
     method = next((side.method for side in (bracket.above, bracket.below) if side), "theorem")
     result = proven(bracket.lower, bracket.upper, method, players=players, notes=notes, exact=False)
     return result
 
 
-def _machines(game: RepeatedGame, rule: Rule, bracket: Bracket, budget: Budget) -> tuple[Machine, Machine]:
+def _machines(
+    game: RepeatedGame, backup: Backup, bracket: Bracket, budget: Budget
+) -> tuple[Machine, Machine]:
     below, above = bracket.below, bracket.above
     # Round-to-nearest answers the adversary that it meets, so both come from the same pass.
-    if below and (below is above or rule.deterministic):
+    if below and (below is above or backup.deterministic):
         return below.machines(budget.renewed())
     adversary = below.machines(budget.renewed())[0] if below else farthest_coin(game)
-    return adversary, above.machines(budget.renewed())[1] if above and not rule.deterministic else _Unknown()
+    return adversary, above.machines(budget.renewed())[
+        1
+    ] if above and not backup.deterministic else _Unknown()
 
 
-def theorem_bracket(game: CalibrationGame, rule: Rule) -> Bracket:
+def theorem_bracket(game: CalibrationGame, backup: Backup) -> Bracket:
     """The worst coin gives the covering radius, and rounding to the nearest adds at most sqrt(N/T)/2."""
     radius = game.grid.radius
     upper = radius + sqrt_bounds(Fraction(len(game.grid), game.horizon))[1] / 2
-    constant = min(max(point, 1 - point) for point in game.grid) if rule.plays_alone else Fraction(1)
+    constant = min(max(point, 1 - point) for point in game.grid) if backup.plays_alone else Fraction(1)
     return Bracket(radius, min(upper, constant), None, None)
 
 

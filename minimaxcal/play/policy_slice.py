@@ -10,7 +10,7 @@ from minimaxcal.core.budget import Budget
 from minimaxcal.core.errors import InputError
 from minimaxcal.core.mixes import Mix
 from minimaxcal.games.calibration import CalibrationGame
-from minimaxcal.induction.one_round.rules import MINIMAX
+from minimaxcal.induction.one_round.backups import MINIMAX
 from minimaxcal.induction.passes.exact.backward import Induction
 from minimaxcal.induction.passes.exact.guard import Guard, position_cost
 from minimaxcal.induction.passes.positions import GameSpace

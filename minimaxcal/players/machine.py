@@ -41,7 +41,7 @@ class Machine(Picklable, ABC):
     # True if it is meant to play past the game's horizon; otherwise live play restarts it in blocks.
     anytime: bool = False
     # True if a mix takes little and steady time, so that the work on it can be counted in place of timed.
-    steady: bool = False
+    is_predictable: bool = False
     # About how long one state's mix and moves take. It is declared, so plans are the same everywhere.
     state_seconds: float = 1e-5
     # A learner's proven bound on its expected payment against every adversary, in the game it was made for.

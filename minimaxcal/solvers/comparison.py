@@ -27,7 +27,7 @@ from minimaxcal.induction.search.interval import least_work
 from minimaxcal.players.any_strategy import as_machine
 from minimaxcal.result import SEARCH, Result, is_open_ended, proven, table_text
 from minimaxcal.solvers.dispatch import answer
-from minimaxcal.solvers.named import forecaster_names, rule_of, worst_case_question
+from minimaxcal.solvers.named import backup_of, forecaster_names, worst_case_question
 from minimaxcal.solvers.question import Effort, Question, read_tolerance
 from minimaxcal.solvers.worst import answer_worst_case
 
@@ -271,10 +271,10 @@ def _row(
     """A forecaster's worst case, or the reason why it has none."""
     if isinstance(forecaster, str) and forecaster == OPTIMAL:
         return optimum
-    rule = rule_of(game, forecaster)
-    if isinstance(forecaster, str) and not rule and least_work(game) > _MOST_WORK:
+    backup = backup_of(game, forecaster)
+    if isinstance(forecaster, str) and not backup and least_work(game) > _MOST_WORK:
         return f"T is too long for a quick search. Try `minimaxcal worst {forecaster}`, or worst_case."
-    tolerance = tolerance if rule and rule.within_theorem else None
+    tolerance = tolerance if backup and backup.within_theorem else None
     try:
         question = worst_case_question(game, forecaster, tolerance=tolerance, effort=_ROW_EFFORT)
         row = answer_worst_case(question, budget)

@@ -42,10 +42,10 @@ def answer(question: Question, budget: Budget) -> Result:
     unfit: list[tuple[Engine, Cost]] = []
     for engine, cost in _ranked(engines):
         own = _allowed(engine, budget if engine.last_resort else allowed)
-        if cost.firm and not _fits(cost, own):
+        if cost.is_reliable and not _fits(cost, own):
             unfit.append((engine, cost))
             continue
-        if cost.firm and not budget.timed:
+        if cost.is_reliable and not budget.timed:
             # Patience chooses what to begin, and a busy machine must not change the result.
             own = _allowed(engine, budget)
         try:
@@ -116,7 +116,9 @@ def _ranked(engines: list[Engine]) -> Iterator[tuple[Engine, Cost]]:
         # Estimating takes time too, so with none left nothing but a last resort is weighed.
         cost = engine.cost() if engine.last_resort or engine.budget.seconds_left > 0 else _TOO_LATE
         quick = (
-            cost.firm and not engine.last_resort and cost.seconds + engine.start_up_seconds < _QUICK_SECONDS
+            cost.is_reliable
+            and not engine.last_resort
+            and cost.seconds + engine.start_up_seconds < _QUICK_SECONDS
         )
         if quick and _fits(cost, engine.budget):
             yield engine, cost
@@ -152,7 +154,7 @@ def _finished(result: Result, engine: Engine, tolerance_helps: bool) -> Result:
         )
     if not tolerance_helps:
         result = noting_unused(result, question.tolerance)
-    if question.game.adversary == "oblivious" and question.is_free and question.rule.deterministic:
+    if question.game.adversary == "oblivious" and question.is_free and question.backup.deterministic:
         result = _with_blind_adversary(question, result)
     return result if question.exact else around_value(result)
 

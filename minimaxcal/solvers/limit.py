@@ -26,7 +26,7 @@ from minimaxcal.games.repeated import read_choice
 from minimaxcal.induction.laws.ceilings import UpperConstants
 from minimaxcal.induction.laws.floors import LowerConstants
 from minimaxcal.induction.laws.sharpening import Filter, Sharpening
-from minimaxcal.induction.one_round.rules import MINIMAX, Nearest, Rule
+from minimaxcal.induction.one_round.backups import MINIMAX, Backup, Nearest
 from minimaxcal.result import Result
 from minimaxcal.solvers.dispatch import answer, estimate
 from minimaxcal.solvers.question import Question, read_width
@@ -229,11 +229,11 @@ def sharpened(
     return sides, ()
 
 
-def rule_for(grid: Grid, quantity: str) -> Rule:
+def backup_for(grid: Grid, quantity: str) -> Backup:
     return MINIMAX if quantity == "value" else Nearest(grid)
 
 
 def quick_answer(grid: Grid, quantity: str, horizon: int, seconds: float) -> Result | None:
     """A law's quantity in one game, unless solving it should take longer than this."""
-    question = Question(CalibrationGame(grid, horizon), rule_for(grid, quantity))
+    question = Question(CalibrationGame(grid, horizon), backup_for(grid, quantity))
     return answer(question, Budget.of()) if estimate(question)[1] <= seconds else None

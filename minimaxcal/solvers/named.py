@@ -10,7 +10,7 @@ from minimaxcal.core.errors import InputError
 from minimaxcal.games.calibration import CalibrationGame
 from minimaxcal.games.repeated import RepeatedGame, read_choice, require_repeated
 from minimaxcal.induction.laws.anytime import anytime
-from minimaxcal.induction.one_round.rules import PURE, Nearest, Rule
+from minimaxcal.induction.one_round.backups import PURE, Backup, Nearest
 from minimaxcal.players.any_strategy import as_machine
 from minimaxcal.players.machine import Machine
 from minimaxcal.players.sides import Adversary, Forecaster, Player, machine_of
@@ -86,8 +86,8 @@ _ENTRIES: dict[Role, list[Entry]] = {
         Entry("best-response", _best_response),
     ],
 }
-# The forecasters whose worst case is the game's value under another rule.
-_RULES: dict[Entry, Callable[[Any], Rule]] = {
+# The forecasters whose worst case is the game's value under another backup.
+_BACKUPS: dict[Entry, Callable[[Any], Backup]] = {
     _ROUNDING: lambda game: Nearest(game.grid),
     _DETERMINISTIC: lambda game: PURE,
 }
@@ -194,15 +194,15 @@ def _names(role: Role, game: RepeatedGame | None) -> list[str]:
     return [entry.name for entry in _ENTRIES[role] if game is None or entry.plays.include(game.rules)]
 
 
-def rule_of(game: RepeatedGame, forecaster: object) -> Rule | None:
-    """The stage rule that a named forecaster stands for, if it does."""
-    rule = _RULES.get(_entry("forecaster", forecaster, game)) if isinstance(forecaster, str) else None
-    return rule(game) if rule else None
+def backup_of(game: RepeatedGame, forecaster: object) -> Backup | None:
+    """The backup that a named forecaster stands for, if it does."""
+    backup = _BACKUPS.get(_entry("forecaster", forecaster, game)) if isinstance(forecaster, str) else None
+    return backup(game) if backup else None
 
 
 def worst_case_question(game: RepeatedGame, forecaster: object, **precision: Any) -> Question:
-    if rule := rule_of(game, forecaster):
-        return Question(game, rule, **precision)
+    if backup := backup_of(game, forecaster):
+        return Question(game, backup, **precision)
     return Question(game, forecaster=resolve(game, forecaster, "forecaster"), **precision)
 
 
@@ -230,7 +230,7 @@ def resolve(game: RepeatedGame, strategy: object, role: Role) -> Machine:
 
 
 def opponent(game: RepeatedGame, adversary: object) -> Machine:
-    """An adversary's machine, held to the game's rule on what it may see."""
+    """An adversary's machine, held to the game's backup on what it may see."""
     machine = resolve(game, adversary, "adversary")
     return CheckedOblivious(machine) if game.adversary == "oblivious" and machine.sees_learner else machine
 

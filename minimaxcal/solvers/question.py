@@ -11,7 +11,7 @@ from minimaxcal.core.errors import InputError
 from minimaxcal.core.rationals import Rational, nearest_float, read_number
 from minimaxcal.games.repeated import RepeatedGame
 from minimaxcal.induction.brackets import DEFAULT_WIDTH
-from minimaxcal.induction.one_round.rules import MINIMAX, PURE, Rule, Scheduled
+from minimaxcal.induction.one_round.backups import MINIMAX, PURE, Backup, Scheduled
 from minimaxcal.induction.passes.outcomes.costs import states_double
 from minimaxcal.induction.states.simplifying import Simplifier
 from minimaxcal.induction.states.symmetries import NO_SYMMETRIES, symmetries_of
@@ -38,10 +38,10 @@ class Effort(NamedTuple):
 
 @dataclass(frozen=True)
 class Question:
-    """The expected payment when each side that is not fixed plays its best, or both follow `rule`."""
+    """The expected payment when each side that is not fixed plays its best, or both follow `backup`."""
 
     game: RepeatedGame
-    rule: Rule = MINIMAX
+    backup: Backup = MINIMAX
     _: KW_ONLY
     forecaster: Machine | None = None
     adversary: Machine | None = None
@@ -66,19 +66,19 @@ class Question:
     @property
     def hides_forecasts(self) -> bool:
         """Whether an adversary that is not fixed must choose without knowing what was forecast."""
-        foreseen = self.is_free and self.rule.deterministic
+        foreseen = self.is_free and self.backup.deterministic
         return self.game.adversary == "oblivious" and self.adversary is None and not foreseen
 
     @property
-    def stage_rule(self) -> Rule:
+    def stage_backup(self) -> Backup:
         """What the sides that are not fixed follow. Against a fixed side, some best response is pure."""
-        return self.rule if self.is_free else PURE
+        return self.backup if self.is_free else PURE
 
     @cached_property
     def simplifier(self) -> Simplifier:
         """A fixed strategy is not known to share the game's symmetries."""
         rules = self.game.rules
-        return Simplifier(rules, symmetries_of(rules, self.rule) if self.is_free else NO_SYMMETRIES)
+        return Simplifier(rules, symmetries_of(rules, self.backup) if self.is_free else NO_SYMMETRIES)
 
     @cached_property
     def doubles(self) -> bool:
@@ -87,9 +87,9 @@ class Question:
 
     @cached_property
     def schedule(self) -> Scheduled | None:
-        """The fixed sides as a rule, if they follow the round alone and the forecaster never randomises.
+        """The fixed sides as a backup, if they follow the round alone and the forecaster never randomises.
 
-        The lattice can follow such a rule, and answers a coin some fifty times faster than the general pass.
+        The lattice can follow it, and answers a coin some fifty times faster than the general pass.
         """
         forecaster, adversary, (actions, outcomes) = self.forecaster, self.adversary, self.game.rules.shape
         if adversary is None or outcomes != 2 or adversary.remembers_outcomes or self.game.rules.contexts:

@@ -10,7 +10,7 @@ from minimaxcal.files.checkpoints import checkpointing, without_saving
 from minimaxcal.files.writing import PathLike
 from minimaxcal.games.calibration import CalibrationGame, require_calibration
 from minimaxcal.games.repeated import RepeatedGame, read_choice
-from minimaxcal.induction.one_round.rules import Neighbours
+from minimaxcal.induction.one_round.backups import Neighbours
 from minimaxcal.result import Result, around_value
 from minimaxcal.solvers.dispatch import answer, noting_unused, noting_width
 from minimaxcal.solvers.engines import METHODS

@@ -34,7 +34,7 @@ class Approachability(Machine):
 
     sees_learner = False
     remembers_outcomes = True
-    steady = True
+    is_predictable = True
     state_seconds = 4e-5
 
     def __init__(

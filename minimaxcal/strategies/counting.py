@@ -23,7 +23,7 @@ class Counting(Machine):
     """The state is the uses of each forecast, followed by the ones of each."""
 
     anytime = True
-    steady = True
+    is_predictable = True
 
     def __init__(self, game: CalibrationGame) -> None:
         self._size = len(game.grid)

@@ -19,7 +19,7 @@ from minimaxcal.players.machine import Machine
 class Follower(Machine):
     """Its state starts at 0, and each round adds `step(x, y)` to it."""
 
-    steady = True
+    is_predictable = True
 
     def __init__(self, game: RepeatedGame) -> None:
         self.losses, self.experts = game.rules.losses, game.rules.shape[0]

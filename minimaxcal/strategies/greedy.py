@@ -32,7 +32,7 @@ class Greedy(Machine):
     The state is the biases, times the grid's common denominator.
     """
 
-    anytime = steady = True
+    anytime = is_predictable = True
     bits: int
 
     def __init__(self, game: CalibrationGame) -> None:

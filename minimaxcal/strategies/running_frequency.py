@@ -15,7 +15,7 @@ class RunningFrequency(Machine):
     """Forecast the share of ones so far (1/2 at first), rounded to the grid with ties down."""
 
     anytime = True
-    steady = True
+    is_predictable = True
     sees_learner = False
     start = (0, 0)
 

@@ -119,7 +119,7 @@ class PerContext(Machine):
         self._forecaster, self.start = forecaster, (forecaster.start,) * contexts
         self._contexts = contexts
         self.sees_learner, self.remembers_outcomes = forecaster.sees_learner, forecaster.remembers_outcomes
-        self.anytime, self.steady = forecaster.anytime, forecaster.steady
+        self.anytime, self.is_predictable = forecaster.anytime, forecaster.is_predictable
 
     def shown(self, state: Any, context: int) -> Hashable:
         return state, context

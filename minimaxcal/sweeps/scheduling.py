@@ -15,7 +15,7 @@ import distributed
 from minimaxcal.core.budget import DEFAULT_SECONDS, Budget
 from minimaxcal.core.errors import InputError, SolverError, TooLargeError
 from minimaxcal.solvers.dispatch import estimate
-from minimaxcal.solvers.named import rule_of
+from minimaxcal.solvers.named import backup_of
 from minimaxcal.solvers.question import Question
 from minimaxcal.sweeps.plan import MINIMAX_NAMES, Key, Limits, Plan
 from minimaxcal.sweeps.rows import FAILED, REFUSED, WIDE, Row
@@ -198,8 +198,8 @@ def _need(plan: Plan, key: Key) -> float:
     subject, game = plan.quantities[key.quantity], plan.game(key.size, key.horizon)
     if subject in MINIMAX_NAMES:
         question = Question(game, exact=plan.exact, tolerance=plan.tolerance, method=plan.method)
-    elif rule := rule_of(game, subject):
-        question = Question(game, rule, exact=plan.exact, tolerance=plan.tolerance)
+    elif backup := backup_of(game, subject):
+        question = Question(game, backup, exact=plan.exact, tolerance=plan.tolerance)
     else:  # an estimate would need the forecaster, whose building is the worker's job
         return 0
     try:

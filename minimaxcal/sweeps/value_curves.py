@@ -12,7 +12,7 @@ from minimaxcal.games.calibration import CalibrationGame, require_calibration
 from minimaxcal.games.grid import Grid, grid_name, read_grid
 from minimaxcal.games.measures import MEASURES
 from minimaxcal.induction.brackets import theorem_bracket
-from minimaxcal.induction.one_round.rules import Nearest
+from minimaxcal.induction.one_round.backups import Nearest
 from minimaxcal.result import is_open_ended
 from minimaxcal.solvers.comparison import OPTIMAL, THEOREM, Comparison, bounds_of
 from minimaxcal.sweeps.plan import NO_GRID, VALUE

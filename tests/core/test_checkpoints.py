@@ -100,7 +100,7 @@ def test_a_job_stopped_after_every_third_save_ends_with_the_same_bounds(path, mo
 
 def test_the_shorter_horizons_of_a_pass_survive_too(path):
     from minimaxcal.core.budget import Budget
-    from minimaxcal.induction.one_round.rules import MINIMAX
+    from minimaxcal.induction.one_round.backups import MINIMAX
     from minimaxcal.induction.passes.lattice.lattice import LatticePass
 
     def job(checkpoint=None):

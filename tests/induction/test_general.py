@@ -19,7 +19,7 @@ from oracle import matrix_value
 import minimaxcal as mc
 from minimaxcal.files import checkpoints
 from minimaxcal.induction.one_round.any_shape import matrix_values
-from minimaxcal.induction.one_round.rules import MINIMAX
+from minimaxcal.induction.one_round.backups import MINIMAX
 from minimaxcal.induction.states.census import census
 from minimaxcal.induction.states.simplifying import Simplifier
 from minimaxcal.induction.states.symmetries import symmetries_of

@@ -18,7 +18,7 @@ import minimaxcal as mc
 from minimaxcal import CalibrationGame, Grid, TooLargeError
 from minimaxcal.core.budget import Budget
 from minimaxcal.core.progress import listening
-from minimaxcal.induction.one_round.rules import MINIMAX, Nearest
+from minimaxcal.induction.one_round.backups import MINIMAX, Nearest
 from minimaxcal.induction.passes.lattice.axes import Window
 from minimaxcal.induction.passes.lattice.growing_windows import Windows
 from minimaxcal.induction.passes.lattice.lattice import LatticePass
@@ -43,7 +43,7 @@ def solve(game, rule="value", tolerance=None, method="lattice", **limits):
     return mc.worst_case(game, rule, method=method, tolerance=tolerance, **limits)
 
 
-def rule_for(game, name):
+def backup_for(game, name):
     return Nearest(game.grid) if name == "round-to-nearest" else MINIMAX
 
 
@@ -158,7 +158,7 @@ def test_a_mirror_that_fails_in_one_state_is_not_used():
 def test_windows_hold_the_value(seed):
     grid = random_grid(seed)
     game, rule = CalibrationGame(grid, [60, 40, 24, 14, 10][len(grid) - 1]), RULES[seed % 5 == 0]
-    rule = rule_for(game, rule)
+    rule = backup_for(game, rule)
     truth = LatticePass(game, rule, counted=True).run(Budget.of())
     for options in ({}, {"residues": False}, {"compact": True}):
         assert abs(LatticePass(game, rule, **options).run(Budget.of()).lower - truth.lower) < 1e-12
@@ -375,7 +375,7 @@ def test_kernels_run_with_no_writable_cache(monkeypatch):
 @pytest.mark.parametrize("window", [Window(), Window(0.7), Window(0.7, commits=False)])
 def test_a_pass_holds_the_shorter_horizons_too(seed, window):
     grid, rule = random_grid(seed), RULES[seed // 6]
-    rule = rule_for(CalibrationGame(grid, 1), rule)
+    rule = backup_for(CalibrationGame(grid, 1), rule)
     found = LatticePass(CalibrationGame(grid, 17), rule, window).horizons(Budget.of())
     assert 17 in found
     for horizon in sorted(found)[-4:]:

@@ -13,7 +13,7 @@ from minimaxcal.induction.brackets import result_of
 from minimaxcal.induction.laws.brackets import law_bracket
 from minimaxcal.induction.laws.sharpening import settled_upper
 from minimaxcal.induction.laws.table_sizing import Designer
-from minimaxcal.solvers.limit import rule_for
+from minimaxcal.solvers.limit import backup_for
 
 V, R = QUANTITIES = "value", "round-to-nearest"
 
@@ -40,7 +40,7 @@ def computed(game, quantity, **options):
 
 
 def by_law(game, quantity, gap):
-    rule, budget = rule_for(game.grid, quantity), Budget.of()
+    rule, budget = backup_for(game.grid, quantity), Budget.of()
     bracket = law_bracket(game, rule, gap / game.horizon, budget, 0.05)
     return result_of(game, rule, bracket, 1, budget)
 

@@ -13,7 +13,7 @@ from minimaxcal.induction.laws.floors import Lower
 from minimaxcal.induction.laws.forecasters import OnCeilings, OnDescent
 from minimaxcal.induction.laws.sharpening import Sharpening
 from minimaxcal.induction.laws.table_sizing import DEPTHS, Designer
-from minimaxcal.induction.one_round.rules import Rule
+from minimaxcal.induction.one_round.backups import Backup
 from minimaxcal.players.machine import Machine
 from minimaxcal.strategies.potential import ROUNDING_PER_ROUND, Potential, potential_constant
 from minimaxcal.strategies.round_to_nearest import RoundToNearest
@@ -45,20 +45,22 @@ class _Tables:
         return adversary, OnCeilings(game, upper) if upper.ceilings else Potential(game)
 
 
-def law_bracket(game: CalibrationGame, rule: Rule, width: float, budget: Budget, seconds: float) -> Bracket:
+def law_bracket(
+    game: CalibrationGame, backup: Backup, width: float, budget: Budget, seconds: float
+) -> Bracket:
     """Bounds `width` apart, or the nearest that tables of about `seconds` each can give."""
     horizon, radius = game.horizon, game.grid.radius
-    sides = Sharpening(game.grid, free=rule.plays_alone, horizon=horizon)
+    sides = Sharpening(game.grid, free=backup.plays_alone, horizon=horizon)
     sides.close(_gap(game, width), budget, seconds)
     lower = radius + sides.lower.constants.at(horizon) / horizon
     upper = radius + sides.upper.constants.at(horizon) / horizon + ROUNDING_PER_ROUND
-    tables = _Tables(game, rule.plays_alone, sides.lower, sides.upper)
+    tables = _Tables(game, backup.plays_alone, sides.lower, sides.upper)
     return Bracket(lower, upper, tables, tables)
 
 
-def likely_seconds(game: CalibrationGame, rule: Rule, width: float) -> float:
+def likely_seconds(game: CalibrationGame, backup: Backup, width: float) -> float:
     """How long a law should take to give bounds `width` apart; infinity if none is expected to."""
-    designer, gap = Designer(game.grid, rule.plays_alone), _gap(game, width)
+    designer, gap = Designer(game.grid, backup.plays_alone), _gap(game, width)
     if gap >= designer.length and gap >= potential_constant(game.grid):
         return 0
     if gap >= _PARTS_GAP_SHARE * designer.length > 0:

@@ -64,7 +64,7 @@ class OnCeilings(Greedy):
 class OnDescent(Machine):
     """Knows the horizon, and so plays the lower tables of the descent. The state also counts the rounds."""
 
-    steady = True
+    is_predictable = True
 
     def __init__(self, game: CalibrationGame, upper: Upper, budget: Budget) -> None:
         self._settled, self._last = OnCeilings(game, upper), min(upper.constants.start, game.horizon - 1)

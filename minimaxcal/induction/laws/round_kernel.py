@@ -11,7 +11,7 @@ from minimaxcal.induction.laws.table_layout import (
     Floats,
     Integers,
 )
-from minimaxcal.induction.one_round.rules import Kind
+from minimaxcal.induction.one_round.backups import Kind
 from minimaxcal.induction.one_round.two_columns_compiled import solve_block
 from minimaxcal.runtime.jit import kernel
 

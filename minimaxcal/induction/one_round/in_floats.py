@@ -1,10 +1,10 @@
-"""Any rule on many matrices at once, in floats, with a bound on the error. Matrices are `[x, y, state]`."""
+"""Any backup on many matrices at once, in floats, with a bound on the error. Matrices are `[x, y, state]`."""
 
 import numpy as np
 
 from minimaxcal.core.arrays import Array
 from minimaxcal.core.rationals import ROUNDING, nearest_float
-from minimaxcal.induction.one_round.rules import MINIMAX, TWO_COLUMN_ERROR, Kind, Rule
+from minimaxcal.induction.one_round.backups import MINIMAX, TWO_COLUMN_ERROR, Backup, Kind
 from minimaxcal.induction.one_round.two_columns import block_solver
 
 # How far a value may be from the simplex method's bounds. It keeps a game's bounds within twelve decimals.
@@ -15,20 +15,20 @@ MOST_PAIRED_ROWS = 20
 _in_numpy = np.errstate(all="ignore")(block_solver(lambda n: [slice(n)], np.where, np.minimum, np.maximum))
 
 
-def round_values(rule: Rule, matrices: Array, size: float, *, compiled: bool) -> tuple[Array, float]:
-    """Each matrix's value under the rule, and a bound on its error if no entry is over `size`."""
+def round_values(backup: Backup, matrices: Array, size: float, *, compiled: bool) -> tuple[Array, float]:
+    """Each matrix's value under the backup, and a bound on its error if no entry is over `size`."""
     rows, columns, _ = matrices.shape
-    if rule.kind is Kind.PURE or (rule.kind is Kind.MINIMAX and min(rows, columns) == 1):
+    if backup.kind is Kind.PURE or (backup.kind is Kind.MINIMAX and min(rows, columns) == 1):
         return matrices.max(axis=1).min(axis=0), 0
-    if rule.kind is Kind.MINIMAX and (columns > 2 or rows > MOST_PAIRED_ROWS):
+    if backup.kind is Kind.MINIMAX and (columns > 2 or rows > MOST_PAIRED_ROWS):
         from minimaxcal.induction.one_round.any_shape import matrix_values
 
         values, error = matrix_values(matrices, _ALLOWED_GAP)
         return values, error + 2 * ROUNDING * size
-    if rule.kind is Kind.NEIGHBOURS:
+    if backup.kind is Kind.NEIGHBOURS:
         pairs = [_two_columns(matrices[x : x + 2], MINIMAX, compiled) for x in range(max(rows - 1, 1))]
         return np.min(pairs, axis=0), float(TWO_COLUMN_ERROR) * size
-    return _two_columns(matrices, rule, compiled), float(TWO_COLUMN_ERROR) * size
+    return _two_columns(matrices, backup, compiled), float(TWO_COLUMN_ERROR) * size
 
 
 def averaged(entries: Array, weights: Array, axis: int, size: float) -> tuple[Array, float]:
@@ -36,10 +36,10 @@ def averaged(entries: Array, weights: Array, axis: int, size: float) -> tuple[Ar
     return (entries * weights).sum(axis=axis, keepdims=True), (2 * entries.shape[axis] + 4) * ROUNDING * size
 
 
-def _two_columns(matrices: Array, rule: Rule, compiled: bool) -> Array:
+def _two_columns(matrices: Array, backup: Backup, compiled: bool) -> Array:
     solve, values = _in_numpy, np.empty(matrices.shape[2])
     if compiled:
         from minimaxcal.induction.one_round.two_columns_compiled import solve_alone as solve
-    ends = np.array([list(map(nearest_float, pair)) for pair in rule.chances]).reshape(-1, 2)
-    solve(matrices.reshape(-1, len(values)), len(values), int(rule.kind), ends, values)
+    ends = np.array([list(map(nearest_float, pair)) for pair in backup.chances]).reshape(-1, 2)
+    solve(matrices.reshape(-1, len(values)), len(values), int(backup.kind), ends, values)
     return values

@@ -8,7 +8,7 @@ from collections.abc import Callable, Iterable
 from typing import Any
 
 from minimaxcal.core.arrays import Array
-from minimaxcal.induction.one_round.rules import Kind
+from minimaxcal.induction.one_round.backups import Kind
 
 _NEAREST, _SCHEDULED = int(Kind.NEAREST), int(Kind.SCHEDULED)
 
@@ -21,7 +21,7 @@ def block_solver(each: Callable[[int], Iterable[Any]], where: Any, least: Any, m
     def solve_block(block: Array, count: int, kind: int, chances: Array, best: Array) -> None:
         """Write to `best[j]`, for each `j` below `count`, the value of the matrix `block[2 x + y, j]`.
 
-        `kind` is `int(rule.kind)`, and `chances` is `rule.chances` as an array of floats with two columns.
+        `kind` is `int(backup.kind)`, and `chances` is `backup.chances` as two columns of floats.
         """
         # The block is only read: a write would fail the compiler's test for overlap, and run in scalars.
         for j in each(count):

@@ -19,7 +19,7 @@ from minimaxcal.core.matrix_game import Equilibrium, Matrix
 from minimaxcal.core.mixes import Mix, Move, pure_mix
 from minimaxcal.core.rationals import Rational
 from minimaxcal.games.repeated import RepeatedGame, State
-from minimaxcal.induction.one_round.rules import Rule
+from minimaxcal.induction.one_round.backups import Backup
 from minimaxcal.induction.states.simplifying import Simplifier
 from minimaxcal.players.machine import Machine, Picklable
 from minimaxcal.players.sides import Adversary, Forecaster
@@ -119,17 +119,17 @@ class Node(NamedTuple):
 
 
 class Valuation(Picklable, ABC):
-    """What positions are worth when the sides that are not fixed follow `rule`."""
+    """What positions are worth when the sides that are not fixed follow `backup`."""
 
     def __init__(
         self,
         game: RepeatedGame,
-        rule: Rule,
+        backup: Backup,
         space: Space,
         forecaster: Machine | None,
         adversary: Machine | None,
     ) -> None:
-        self.game, self.rule, self.space = game, rule, space
+        self.game, self.backup, self.space = game, backup, space
         self.forecaster, self.adversary = forecaster, adversary
         self.start: Position = (space.start, forecaster and forecaster.start, adversary and adversary.start)
         self._rows, self._columns = (tuple(range(count)) for count in game.rules.shape)
@@ -169,7 +169,7 @@ class Valuation(Picklable, ABC):
 
     def value(self, node: Node, entries: Iterator[Rational]) -> Rational:
         """It takes from `entries` the payment plus the following value of each of the node's moves."""
-        values = [self.rule.value(self._matrix(stage, entries)) for stage in node.stages]
+        values = [self.backup.value(self._matrix(stage, entries)) for stage in node.stages]
         return sum(map(mul, node.chances, values)) if node.chances else max(values)
 
     def play(self, t: int, position: Position, context: tuple[int, ...]) -> Equilibrium:
@@ -206,7 +206,7 @@ class Valuation(Picklable, ABC):
         children, paid = self.children(t, stages)
         entries = map(add, paid, self.values(t + 1, children))
         for position, stage in stages:
-            self._plays[t, position, stage.moves[0][2:]] = self.rule.play(self._matrix(stage, entries))
+            self._plays[t, position, stage.moves[0][2:]] = self.backup.play(self._matrix(stage, entries))
 
     def _follow(self, t: int, stages: list[tuple[Position, Stage]]) -> None:
         asked = ((t, position, move) for position, stage in stages for move in stage.moves)
@@ -295,9 +295,9 @@ class Optimal(Machine):
 def players(valuation: Valuation, upper: Any) -> tuple[Adversary, Forecaster]:
     """The sides that were given, and the best play of the others. `upper` bounds the value."""
     game, forecaster, adversary = valuation.game, valuation.forecaster, valuation.adversary
-    name = "best response" if forecaster or adversary else valuation.rule.name
+    name = "best response" if forecaster or adversary else valuation.backup.name
     rows, columns = Optimal(valuation, learner=True), Optimal(valuation, learner=False)
-    if valuation.rule.plays_alone and not (forecaster or adversary):
+    if valuation.backup.plays_alone and not (forecaster or adversary):
         rows.guarantee = upper
     return (
         Adversary(game, adversary or columns, "given" if adversary else name),

@@ -15,7 +15,7 @@ from minimaxcal.core.errors import TooLargeError
 from minimaxcal.core.rationals import to_fraction
 from minimaxcal.games.calibration import settles_biases
 from minimaxcal.games.repeated import RepeatedGame
-from minimaxcal.induction.one_round.rules import PURE
+from minimaxcal.induction.one_round.backups import PURE
 from minimaxcal.induction.passes.general import costs
 from minimaxcal.induction.passes.general.backward import GeneralPass, Roots
 from minimaxcal.induction.passes.general.fixed_sides import FixedSides

@@ -32,17 +32,17 @@ def worst_sequence(stepper: Stepper) -> Result:
     kept_by_round, additions = [], 0
     with progress.task("Trying every sequence", horizon) as advance:
         for t in range(horizon):
-            heirs, rows, weights = _extended(stepper, t, owners, rows, weights)
-            kept = np.arange(heirs.max() + 1)
-            if len(heirs) == len(kept):
+            extensions, rows, weights = _extended(stepper, t, owners, rows, weights)
+            kept = np.arange(extensions.max() + 1)
+            if len(extensions) == len(kept):
                 # Nothing has been left to chance, so prefixes that reach the same position are alike.
                 chosen = np.unique(distinct_rows(rows)[1], return_index=True)[1]
-                kept, heirs = heirs[chosen], np.arange(len(chosen))
+                kept, extensions = extensions[chosen], np.arange(len(chosen))
                 rows, weights = rows[chosen], weights[chosen]
             else:
                 stepper.spend(0, to_come=rows.size * (choices ** min(horizon - t - 1, 64) - 1))
             kept_by_round.append(kept)
-            merged, places = distinct_rows(np.column_stack([heirs, rows]))
+            merged, places = distinct_rows(np.column_stack([extensions, rows]))
             owners, rows, weights = merged[:, 0].astype(np.intp), merged[:, 1:], np.bincount(places, weights)
             additions += int(np.bincount(places).max())
             advance(1)
@@ -69,16 +69,16 @@ def bad_sequences(stepper: Stepper, work: float, particles: int) -> list[list[in
     with progress.task("Searching for a bad sequence", horizon) as advance:
         for t in range(horizon):
             spent, count = stepper.work, int(owners.max()) + 1
-            heirs, rows, weights = _extended(stepper, t, owners, rows, weights)
-            weights /= np.bincount(heirs, weights)[heirs]
-            scores = np.bincount(heirs, weights * stepper.payments(rows))
+            extensions, rows, weights = _extended(stepper, t, owners, rows, weights)
+            weights /= np.bincount(extensions, weights)[extensions]
+            scores = np.bincount(extensions, weights * stepper.payments(rows))
             affordable = (end - stepper.work) / max(horizon - t - 1, 1) / (stepper.work - spent) * count
             kept = np.argsort(-scores, kind="stable")[: max(int(affordable), 2)]
             kept_by_round.append(kept)
             ranks = np.full(len(scores), -1)
             ranks[kept] = np.arange(len(kept))
-            alive = ranks[heirs] >= 0
-            merged, places = distinct_rows(np.column_stack([ranks[heirs[alive]], rows[alive]]))
+            alive = ranks[extensions] >= 0
+            merged, places = distinct_rows(np.column_stack([ranks[extensions[alive]], rows[alive]]))
             weights = np.bincount(places, weights[alive])
             owners, rows = merged[:, 0].astype(np.intp), merged[:, 1:]
             # Systematic sampling: each prefix keeps a row, and the expected weight of each row is unchanged.
@@ -94,8 +94,8 @@ def _extended(
 ) -> tuple[Array, Array, Array]:
     """Extend each row's prefix by every choice. The new prefix is number `owner * choices + choice`."""
     moves = stepper.moves(t, rows, range(stepper.choices))
-    heirs = owners[moves.parents] * stepper.choices + moves.choices
-    return heirs, moves.children, weights[moves.parents] * moves.weights
+    extensions = owners[moves.parents] * stepper.choices + moves.choices
+    return extensions, moves.children, weights[moves.parents] * moves.weights
 
 
 def _traced(kept_by_round: list[Array], finalists: Array, choices: int) -> list[list[int]]:

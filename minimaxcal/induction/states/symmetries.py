@@ -13,7 +13,7 @@ import numpy as np
 from minimaxcal.core.arrays import Array
 from minimaxcal.core.budget import check_budget
 from minimaxcal.games.repeated import Renaming, Rules, State
-from minimaxcal.induction.one_round.rules import Rule
+from minimaxcal.induction.one_round.backups import Backup
 
 # Past these sizes only a few rounds are in reach, and the search would cost more than it saves.
 _MOST_COORDINATES = 128
@@ -41,10 +41,10 @@ class Symmetries(NamedTuple):
 NO_SYMMETRIES = Symmetries()
 
 
-def symmetries_of(rules: Rules, rule: Rule) -> Symmetries:
-    """Those that hold when neither side is fixed, and both follow `rule`."""
+def symmetries_of(rules: Rules, backup: Backup) -> Symmetries:
+    """Those that hold when neither side is fixed, and both follow `backup`."""
     width, contexts = len(rules.start), len(rules.contexts) or 1
-    if not (rule.symmetric or (rule.mirror_symmetric and rules.grid is not None)):
+    if not (backup.symmetric or (backup.mirror_symmetric and rules.grid is not None)):
         return NO_SYMMETRIES
     if width > _MOST_COORDINATES or contexts * math.prod(rules.shape) * width > _MOST_ENTRIES:
         return NO_SYMMETRIES

@@ -20,7 +20,7 @@ from minimaxcal.core.errors import OutOfReachError, SolverError, TooLargeError
 from minimaxcal.core.rationals import Rational
 from minimaxcal.games.repeated import RepeatedGame, Rules
 from minimaxcal.induction.brackets import farthest_coin
-from minimaxcal.induction.one_round.rules import MINIMAX, PURE
+from minimaxcal.induction.one_round.backups import MINIMAX, PURE
 from minimaxcal.induction.passes.general import costs
 from minimaxcal.induction.passes.general.backward import GeneralPass, Roots
 from minimaxcal.induction.passes.positions import Optimal
@@ -74,7 +74,7 @@ class ByBracket(Engine):
 
     def declines(self) -> str | None:
         question = self.question
-        if not (question.is_free and question.rule is MINIMAX and question.hides_forecasts):
+        if not (question.is_free and question.backup is MINIMAX and question.hides_forecasts):
             return "it bounds the minimax value against an oblivious adversary"
         if question.exact or question.tolerance is None:
             return "it gives only a bracket, and needs a tolerance"

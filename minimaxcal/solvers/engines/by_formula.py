@@ -8,7 +8,7 @@ from minimaxcal.core.budget import Budget
 from minimaxcal.core.mixes import pure_mix
 from minimaxcal.core.rationals import to_fraction
 from minimaxcal.games.calibration import require_calibration, settles_biases
-from minimaxcal.induction.one_round.rules import PURE
+from minimaxcal.induction.one_round.backups import PURE
 from minimaxcal.players.sides import bind
 from minimaxcal.result import Result, proven
 from minimaxcal.solvers.question import Engine, Question
@@ -24,7 +24,7 @@ class ConstantForecast(Engine):
     method = "formula"
 
     def declines(self) -> str | None:
-        known = self.question.is_free and self.question.rule is PURE and settles_biases(self.game)
+        known = self.question.is_free and self.question.backup is PURE and settles_biases(self.game)
         return None if known else "there is no formula"
 
     def run(self, budget: Budget) -> Result:
@@ -50,7 +50,7 @@ class OnlyAction(Engine):
 
 
 def _repeated_move(question: Question, value: Fraction, x: int, y: int) -> Result:
-    game, rule = question.game, question.rule
+    game, backup = question.game, question.backup
     forecaster, adversary = map(Coin, map(pure_mix, (x, y), game.rules.shape))
-    forecaster.guarantee = value if rule.plays_alone else None
-    return proven(value, value, "formula", players=lambda: bind(game, adversary, forecaster, rule.name))
+    forecaster.guarantee = value if backup.plays_alone else None
+    return proven(value, value, "formula", players=lambda: bind(game, adversary, forecaster, backup.name))

@@ -5,7 +5,7 @@ from collections import Counter
 
 from minimaxcal.core.budget import Budget, Cost
 from minimaxcal.induction.brackets import DEFAULT_WIDTH
-from minimaxcal.induction.one_round.rules import PURE
+from minimaxcal.induction.one_round.backups import PURE
 from minimaxcal.induction.passes.exact import backward
 from minimaxcal.induction.passes.exact.guard import Guard, position_cost
 from minimaxcal.induction.passes.general.costs import fits_floats
@@ -46,7 +46,7 @@ class ByFractions(Engine):
         question, game = self.question, self.game
         schedule = None if question.exact else question.schedule
         if not (question.is_free or schedule):
-            return Cost(seconds=math.inf, firm=False)
+            return Cost(seconds=math.inf, is_reliable=False)
         (states, _, last), moves = (
             census(game.rules, question.simplifier.symmetries),
             question.simplifier.moves,
@@ -66,15 +66,15 @@ class ByFractions(Engine):
     def run(self, budget: Budget) -> Result:
         question = self.question
         sides = question.forecaster, question.adversary
-        # A rule that only chooses among the entries keeps its fractions short.
-        exact = question.exact or (question.is_free and question.rule is PURE)
+        # A backup that only chooses among the entries keeps its fractions short.
+        exact = question.exact or (question.is_free and question.backup is PURE)
         guard = Guard(self.game, budget, *sides, exact=exact, patience=self.patience_seconds)
-        return backward.solve(question.simplifier, self.game, question.stage_rule, guard, *sides)
+        return backward.solve(question.simplifier, self.game, question.stage_backup, guard, *sides)
 
     def remedy(self, shorter: str) -> str:
         if not self.question.exact:
             return super().remedy(shorter)
-        if self.question.rule.deterministic:
+        if self.question.backup.deterministic:
             return f"{shorter}. Without --exact, bounds reach further."
         return (
             f"Fractions reach about T = {_MOST_EXACT_ROUNDS} at most; without --exact, bounds reach further."
@@ -102,4 +102,4 @@ class ByFewFractions(ByFractions):
         return "the size of this pass is known, or it has to be run whole" if foreseen else None
 
     def cost(self) -> Cost:
-        return Cost(firm=False)
+        return Cost(is_reliable=False)

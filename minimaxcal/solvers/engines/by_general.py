@@ -39,12 +39,12 @@ class ByGeneral(CompiledEngine):
         doubles = question.doubles
         memories = math.pow(game.rules.shape[1], min(game.horizon, 20 / math.log10(game.rules.shape[1] + 1)))
         states = total_states(game) * (memories if doubles else 1)
-        return Cost(seconds=states * _GUESSED_POSITION_SECONDS, firm=False)
+        return Cost(seconds=states * _GUESSED_POSITION_SECONDS, is_reliable=False)
 
     def run(self, budget: Budget) -> Result:
         question, sides = self.question, (self.question.forecaster, self.question.adversary)
-        simplifier, rule = question.simplifier, question.stage_rule
-        return GeneralPass(simplifier, self.game, rule, budget, *sides, compiled=self.compiled).solve()
+        simplifier, backup = question.simplifier, question.stage_backup
+        return GeneralPass(simplifier, self.game, backup, budget, *sides, compiled=self.compiled).solve()
 
 
 class ByNumPy(ByGeneral):

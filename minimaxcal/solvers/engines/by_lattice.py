@@ -27,8 +27,8 @@ class ByLattice(CompiledEngine):
 
     @cached_property
     def _lattice(self) -> LatticePass | None:
-        rule = self.question.rule if self.question.is_free else self.question.schedule
-        return lattice_pass(self.game, rule) if rule else None
+        backup = self.question.backup if self.question.is_free else self.question.schedule
+        return lattice_pass(self.game, backup) if backup else None
 
     @cached_property
     def _plan(self) -> Plan:
@@ -44,8 +44,8 @@ class ByLattice(CompiledEngine):
     def cost(self) -> Cost:
         obstacle = "" if self._plan.precise else f"would round by more than {DEFAULT_WIDTH:g} in all"
         # With a tolerance, windows grow for as long as the budget lasts.
-        firm = not (self.brackets and self.question.tolerance)
-        return self._plan.cost._replace(firm=firm, obstacle=obstacle)
+        is_reliable = not (self.brackets and self.question.tolerance)
+        return self._plan.cost._replace(is_reliable=is_reliable, obstacle=obstacle)
 
     def run(self, budget: Budget) -> Result:
         question, result = self.question, self._solved(budget)
@@ -63,11 +63,11 @@ class ByLattice(CompiledEngine):
         plan, asked = self._plan, self.question.asked_width
         bracket, is_sharp = plan.run()
         if is_sharp:
-            return result_of(plan.game, plan.rule, bracket, asked, plan.budget, "rounding allows no better")
-        if plan.rule.within_theorem and (bracket.width > asked or not (bracket.below and bracket.above)):
+            return result_of(plan.game, plan.backup, bracket, asked, plan.budget, "rounding allows no better")
+        if plan.backup.within_theorem and (bracket.width > asked or not (bracket.below and bracket.above)):
             # A bracket that the limits cut short is never looser than a quick law's.
-            bracket = law_bracket(plan.game, plan.rule, asked, budget, PARTS_SECONDS).tightened(bracket)
-        return result_of(plan.game, plan.rule, bracket, asked, plan.budget)
+            bracket = law_bracket(plan.game, plan.backup, asked, budget, PARTS_SECONDS).tightened(bracket)
+        return result_of(plan.game, plan.backup, bracket, asked, plan.budget)
 
     def remedy(self, shorter: str) -> str:
         if self._plan.windows and self.question.is_free:

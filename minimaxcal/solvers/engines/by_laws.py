@@ -15,7 +15,7 @@ _OVERRUN = 3
 
 
 def _is_covered(question: Question) -> bool:
-    bounded = question.is_free and question.rule.within_theorem and settles_biases(question.game)
+    bounded = question.is_free and question.backup.within_theorem and settles_biases(question.game)
     return bounded and not question.hides_forecasts and not question.exact
 
 
@@ -31,19 +31,19 @@ class ByLaw(Engine):
 
     def cost(self) -> Cost:
         game, width = require_calibration(self.game, self.job), self.question.asked_width
-        seconds = likely_seconds(game, self.question.rule, width)
+        seconds = likely_seconds(game, self.question.backup, width)
         return Cost(seconds=seconds, obstacle="would not reach this precision" * math.isinf(seconds))
 
     def run(self, budget: Budget) -> Result:
         question, asked = self.question, self.question.asked_width
         game, seconds = require_calibration(self.game, self.job), _OVERRUN * self.cost().seconds
-        bracket = law_bracket(game, question.rule, asked, budget, max(seconds, PARTS_SECONDS))
+        bracket = law_bracket(game, question.backup, asked, budget, max(seconds, PARTS_SECONDS))
         if bracket.width > asked:
             raise OutOfReachError(
                 f"No law within the limits gives bounds {asked:g} apart for {game.rules.label}. "
                 "Ask for a wider bracket with --tolerance."
             )
-        return result_of(game, question.rule, bracket, asked, budget)
+        return result_of(game, question.backup, bracket, asked, budget)
 
 
 class ByTheorem(Engine):
@@ -58,6 +58,6 @@ class ByTheorem(Engine):
 
     def run(self, budget: Budget) -> Result:
         question, game = self.question, require_calibration(self.game, "The theorem")
-        rule, asked = question.rule, question.asked_width
-        law = law_bracket(game, rule, asked, budget, PARTS_SECONDS)
-        return result_of(game, rule, law.tightened(theorem_bracket(game, rule)), asked, budget)
+        backup, asked = question.backup, question.asked_width
+        law = law_bracket(game, backup, asked, budget, PARTS_SECONDS)
+        return result_of(game, backup, law.tightened(theorem_bracket(game, backup)), asked, budget)

@@ -1,7 +1,7 @@
 """The sequence-form linear program."""
 
 from minimaxcal.core.budget import Budget, Cost
-from minimaxcal.induction.one_round.rules import MINIMAX
+from minimaxcal.induction.one_round.backups import MINIMAX
 from minimaxcal.result import Result
 from minimaxcal.solvers.engines.by_bracket import has_bracket
 from minimaxcal.solvers.question import Engine
@@ -14,7 +14,7 @@ class ByLP(Engine):
 
     def declines(self) -> str | None:
         question = self.question
-        if not (question.is_free and question.rule is MINIMAX):
+        if not (question.is_free and question.backup is MINIMAX):
             return "the LP finds the minimax value alone"
         if question.method != self.method and not question.hides_forecasts:
             return "induction reaches further wherever it applies"

@@ -36,7 +36,7 @@ class ByOutcomes(CompiledEngine):
         return cost_of_walk(self.game, cast(Machine, self.question.forecaster))
 
     def run(self, budget: Budget) -> Result:
-        # A cost that is not firm is still about the least that the walk needs.
+        # A cost that is not reliable is still about the least that the walk needs.
         budget.require(job_of(self.game.rules), REMEDY, memory=self._cost.memory, seconds=self._cost.seconds)
         from minimaxcal.induction.passes.outcomes.worst_case import worst_case
 

@@ -22,7 +22,7 @@ class BySearch(Engine):
         return None if known else "a search gives only an interval, on a worst case"
 
     def cost(self) -> Cost:
-        return Cost(firm=False)
+        return Cost(is_reliable=False)
 
     def run(self, budget: Budget) -> Result:
         work = min(self.question.effort.work, _TIME_SHARE * budget.seconds_left * WORK_PER_SECOND)

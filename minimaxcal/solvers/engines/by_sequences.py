@@ -25,12 +25,12 @@ class BySequences(Engine):
             return "trying every sequence finds a worst case against an oblivious adversary, and rounds"
         if self.game.rules.chances:
             return "an adversary that sees the contexts of chance can do better than any fixed sequence"
-        wanted = machine.steady or machine.array_form() or question.method == self.name
+        wanted = machine.is_predictable or machine.array_form() or question.method == self.name
         return None if wanted else "a strategy of your own is answered in fractions, unless it is vectorized"
 
     def cost(self) -> Cost:
         doubling = 2.0 ** min(self.game.horizon, 100) * _MERGING_SECONDS / 1000
-        return Cost(seconds=doubling if self.question.doubles else _MERGING_SECONDS, firm=False)
+        return Cost(seconds=doubling if self.question.doubles else _MERGING_SECONDS, is_reliable=False)
 
     def run(self, budget: Budget) -> Result:
         work = _WORK_MULTIPLE * self.question.effort.work

@@ -13,7 +13,7 @@ from minimaxcal.core.mixes import Move
 from minimaxcal.core.rationals import Rational
 from minimaxcal.files.checkpoints import is_checkpointing
 from minimaxcal.games.repeated import History, RepeatedGame, Rules, has_named_measure
-from minimaxcal.induction.one_round.rules import Rule
+from minimaxcal.induction.one_round.backups import Backup
 from minimaxcal.induction.passes.exact.beliefs import BeliefSpace, StandIn
 from minimaxcal.induction.passes.exact.guard import Guard
 from minimaxcal.induction.passes.exact.listing import Layer, Listing, SavedListing, Values
@@ -44,17 +44,17 @@ def can_save(rules: Rules) -> bool:
 def solve(
     simplifier: Simplifier,
     game: RepeatedGame,
-    rule: Rule,
+    backup: Backup,
     guard: Guard,
     forecaster: Machine | None,
     adversary: Machine | None,
 ) -> Result:
-    """The expected payment when the sides that are None follow `rule`."""
+    """The expected payment when the sides that are None follow `backup`."""
     space: Space = GameSpace(simplifier)
     blind = forecaster if game.adversary == "oblivious" and not adversary else None
     if blind:
         space, forecaster = BeliefSpace(space, blind), StandIn(game.rules.shape[0])
-    induction = Induction(game, rule, space, forecaster, adversary, guard)
+    induction = Induction(game, backup, space, forecaster, adversary, guard)
     if is_checkpointing() and can_save(game.rules) and not (forecaster or adversary):
         induction.solve_saving(simplifier)
     lower = mpq(induction.values(0, [induction.start])[0]) / (space.unit * game.horizon)
@@ -82,13 +82,13 @@ class Induction(Valuation):
     def __init__(
         self,
         game: RepeatedGame,
-        rule: Rule,
+        backup: Backup,
         space: Space,
         forecaster: Machine | None,
         adversary: Machine | None,
         guard: Guard,
     ) -> None:
-        super().__init__(game, rule, space, forecaster, adversary)
+        super().__init__(game, backup, space, forecaster, adversary)
         self.rounded, self._guard = False, guard
         self._values: Values = defaultdict(dict)
 

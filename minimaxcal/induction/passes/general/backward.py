@@ -16,7 +16,7 @@ from minimaxcal.core.quantities import count_text
 from minimaxcal.core.rationals import Rational
 from minimaxcal.files.checkpoints import is_checkpointing
 from minimaxcal.games.repeated import RepeatedGame, has_named_measure
-from minimaxcal.induction.one_round.rules import Rule
+from minimaxcal.induction.one_round.backups import Backup
 from minimaxcal.induction.passes.general import costs
 from minimaxcal.induction.passes.general.fixed_sides import FixedSides
 from minimaxcal.induction.passes.general.resuming import SavedWork
@@ -47,7 +47,7 @@ class Roots(NamedTuple):
 
 
 class GeneralPass(Valuation):
-    """The sides that are None follow `rule`. `simplifier` has symmetries only if neither is fixed.
+    """The sides that are None follow `backup`. `simplifier` has symmetries only if neither is fixed.
 
     `solve` holds few rounds. Reading `worth` or a strategy runs the pass again, and keeps them all.
     """
@@ -56,7 +56,7 @@ class GeneralPass(Valuation):
         self,
         simplifier: Simplifier,
         game: RepeatedGame,
-        rule: Rule,
+        backup: Backup,
         budget: Budget,
         forecaster: Machine | None = None,
         adversary: Machine | None = None,
@@ -71,10 +71,10 @@ class GeneralPass(Valuation):
         Against a fixed side it counts its `seconds` as it lists, and gives up if they would pass `patience`.
         Only a pass from the start, with neither side fixed, can do without being `compiled`.
         """
-        super().__init__(game, rule, GameSpace(simplifier), forecaster, adversary)
+        super().__init__(game, backup, GameSpace(simplifier), forecaster, adversary)
         if forecaster or adversary:
             sides = sides or FixedSides(game.rules, forecaster, adversary)
-        self._rounds, self._budget = Rounds(simplifier, rule, sides, compiled), budget
+        self._rounds, self._budget = Rounds(simplifier, backup, sides, compiled), budget
         memories = np.array([sides.start]) if sides else None
         self._roots = roots or Roots(0, np.array([game.rules.start]), memories)
         self._job = f"Backward induction for {game.rules.label}"

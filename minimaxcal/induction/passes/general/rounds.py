@@ -15,8 +15,8 @@ from minimaxcal.core.budget import check_budget
 from minimaxcal.core.errors import InputError
 from minimaxcal.core.rationals import ROUNDING, float_above, nearest_float
 from minimaxcal.files.checkpoints import State
+from minimaxcal.induction.one_round.backups import Backup
 from minimaxcal.induction.one_round.in_floats import averaged, round_values
-from minimaxcal.induction.one_round.rules import Rule
 from minimaxcal.induction.passes.general.fixed_sides import FixedSides, Turn
 from minimaxcal.induction.passes.general.resuming import SavedWork
 from minimaxcal.induction.states.endings import Endings
@@ -76,8 +76,10 @@ def bits_for(memories: Array | None) -> int:
 
 
 class Rounds:
-    def __init__(self, simplifier: Simplifier, rule: Rule, sides: FixedSides | None, compiled: bool) -> None:
-        self.simplifier, self.rules, self._rule, self.sides = simplifier, simplifier.rules, rule, sides
+    def __init__(
+        self, simplifier: Simplifier, backup: Backup, sides: FixedSides | None, compiled: bool
+    ) -> None:
+        self.simplifier, self.rules, self._backup, self.sides = simplifier, simplifier.rules, backup, sides
         self._compiled, self.table_kind = compiled, table_kind(compiled=compiled)
         self.packing = Packing(*simplifier.bounds(), simplifier.dtype)
         # What a move always pays comes off first. Moves that then add the same are followed once.
@@ -182,7 +184,7 @@ class Rounds:
             if mix is not None:
                 matrices, rounding = averaged(matrices, np.expand_dims(mix, 3 - axis), axis, size)
                 error += rounding
-        solved = [round_values(self._rule, stage, size, compiled=self._compiled) for stage in matrices]
+        solved = [round_values(self._backup, stage, size, compiled=self._compiled) for stage in matrices]
         by_context, error = np.array([values for values, _ in solved]), error + max(own for _, own in solved)
         if rules.chances:
             chances = np.array([[nearest_float(chance)] for chance in rules.chances])

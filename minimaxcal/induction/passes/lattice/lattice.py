@@ -17,7 +17,7 @@ from minimaxcal.core.budget import Budget
 from minimaxcal.core.errors import TooLargeError
 from minimaxcal.core.progress import task
 from minimaxcal.files.checkpoints import Stage
-from minimaxcal.induction.one_round.rules import Rule
+from minimaxcal.induction.one_round.backups import Backup
 from minimaxcal.induction.passes.lattice.final_round import FinalRound
 from minimaxcal.induction.passes.lattice.layout import (
     BLOCK,
@@ -87,7 +87,7 @@ class LatticePass(Ranking):
         """Each round's values, from the last round to the first. A checkpoint saves and restores `notes`."""
         job = f"Backward induction for {self.game.rules.label}"
         choices = self.window, self.single, self.residues, self.compact, self.counted, self.mirrored
-        key = f"lattice {self.game.grid} {self.game.horizon} {self.rule.name} {choices}"
+        key = f"lattice {self.game.grid} {self.game.horizon} {self.backup.name} {choices}"
         stage = Stage(None if keep else key, self.cost.memory, self.cost.seconds)
         try:
             with task(label, self.cost.states) as advance:
@@ -182,7 +182,7 @@ class LatticePass(Ranking):
         """Fill `values[done:]`, and yield the size of each chunk, in order, once it is finished."""
         from minimaxcal.induction.passes.lattice.kernels import sweep_lattice
 
-        arguments, rule = (*prepared(t), following, values), (int(self.rule.kind), self.chances(t))
+        arguments, backup = (*prepared(t), following, values), (int(self.backup.kind), self.chances(t))
         moves, threads = 2 * len(self.order), thread_count()
 
         def chunk(start: int | None) -> int:
@@ -192,7 +192,7 @@ class LatticePass(Ranking):
             stop = min(start + size, len(values))
             lines = aligned((moves + 1) * (BLOCK + LANES)).reshape(moves + 1, -1)
             scratch = np.zeros((4, moves * (len(self.order) + 1)), np.int64), np.empty(BLOCK, values.dtype)
-            sweep_lattice(*arguments, start, stop, *rule, lines[:-1], lines[-1], *scratch)
+            sweep_lattice(*arguments, start, stop, *backup, lines[:-1], lines[-1], *scratch)
             return stop - start
 
         seconds = len(values) * self._estimates[2]
@@ -202,14 +202,16 @@ class LatticePass(Ranking):
         return filter(None, in_parallel(chunk, [None, *starts])) if len(starts) > 1 else map(chunk, starts)
 
     def chances(self, t: int) -> Floats:
-        """`Rule.chances` after `t` rounds, in the kernel's order."""
-        return self._chances(self.rule.at(t))
+        """`Backup.chances` after `t` rounds, in the kernel's order."""
+        return self._chances(self.backup.at(t))
 
     @cached_property
-    def _chances(self) -> Callable[[Rule], Floats]:
+    def _chances(self) -> Callable[[Backup], Floats]:
         @lru_cache(maxsize=1)
-        def chances(rule: Rule) -> Floats:
-            return np.array([rule.chances[x] for x in self.order if rule.chances], dtype=float).reshape(-1, 2)
+        def chances(backup: Backup) -> Floats:
+            return np.array([backup.chances[x] for x in self.order if backup.chances], dtype=float).reshape(
+                -1, 2
+            )
 
         return chances
 

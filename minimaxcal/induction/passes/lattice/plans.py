@@ -9,7 +9,7 @@ from minimaxcal.files.checkpoints import remembered, require_room
 from minimaxcal.games.calibration import CalibrationGame, settles_biases
 from minimaxcal.games.repeated import RepeatedGame
 from minimaxcal.induction.brackets import DEFAULT_WIDTH, Bracket, theorem_bracket
-from minimaxcal.induction.one_round.rules import BLOCK_KINDS, Rule
+from minimaxcal.induction.one_round.backups import BLOCK_KINDS, Backup
 from minimaxcal.induction.passes.lattice.final_round import BrokenMirrorError, seems_mirrored
 from minimaxcal.induction.passes.lattice.growing_windows import QUICK_SECONDS, Windows
 from minimaxcal.induction.passes.lattice.lattice import LatticePass
@@ -28,24 +28,24 @@ _PLANNING_FROM_SECONDS = 1.5
 _WORTH_STRATEGIES_SECONDS = 10
 
 
-def lattice_pass(game: RepeatedGame, rule: Rule) -> LatticePass | None:
+def lattice_pass(game: RepeatedGame, backup: Backup) -> LatticePass | None:
     """The plainest pass for a game, or None if the lattice takes it at no size."""
     if (
         not isinstance(game, CalibrationGame)
-        or rule.kind not in BLOCK_KINDS
+        or backup.kind not in BLOCK_KINDS
         or len(game.grid) > _MOST_FORECASTS
     ):
         return None
     counted = game.rules.measure.counts or max(point.denominator for point in game.grid) > _MOST_DENOMINATOR
     fits = game.horizon <= (_MOST_COUNTED_ROUNDS if counted else _MOST_ROUNDS)
-    return LatticePass(game, rule, counted=counted) if fits else None
+    return LatticePass(game, backup, counted=counted) if fits else None
 
 
 class Plan:
     """The cheapest variant of a pass that loses nothing, and the windows that may stand in for it."""
 
     def __init__(self, lattice: LatticePass, tolerance: float | None, budget: Budget) -> None:
-        self.game, self.rule, self.tolerance, self.budget = lattice.game, lattice.rule, tolerance, budget
+        self.game, self.backup, self.tolerance, self.budget = lattice.game, lattice.backup, tolerance, budget
         if not lattice.settles and seems_mirrored(self.game.rules):
             lattice = replace(lattice, seems_mirrored=True)
         self.exact = self._cheapest(lattice)
@@ -97,8 +97,8 @@ class Plan:
     def run(self) -> tuple[Bracket, bool]:
         """Bounds as near as asked, if the limits allow; and whether only rounding keeps them apart."""
         asked, known = self.tolerance or DEFAULT_WIDTH, None
-        if self.tolerance is not None and settles_biases(self.game) and self.rule.within_theorem:
-            known = theorem_bracket(self.game, self.rule)
+        if self.tolerance is not None and settles_biases(self.game) and self.backup.within_theorem:
+            known = theorem_bracket(self.game, self.backup)
             if known.width <= asked and self.cost.seconds > _WORTH_STRATEGIES_SECONDS:
                 return known, False
         require_room(min(self.cost.memory, self.budget.memory))

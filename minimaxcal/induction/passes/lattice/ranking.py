@@ -13,7 +13,7 @@ from gmpy2 import mpq
 from minimaxcal.core.budget import Cost
 from minimaxcal.core.rationals import Rational
 from minimaxcal.games.calibration import CalibrationGame
-from minimaxcal.induction.one_round.rules import TWO_COLUMN_ERROR, Kind, Rule
+from minimaxcal.induction.one_round.backups import TWO_COLUMN_ERROR, Backup, Kind
 from minimaxcal.induction.passes.lattice.axes import Axis, Window
 from minimaxcal.induction.passes.lattice.layout import (
     count_cells,
@@ -46,7 +46,7 @@ Labels = tuple[int, ...]
 @dataclass(frozen=True)
 class Ranking(Picklable):
     game: CalibrationGame
-    rule: Rule
+    backup: Backup
     window: Window = _WHOLE
     single: bool = False  # store values in single precision
     residues: bool = True  # leave out the states whose counts cannot add up to the round
@@ -74,7 +74,7 @@ class Ranking(Picklable):
         points = self.game.grid.points
         symmetric = all(a + b == 1 for a, b in zip(points, reversed(points), strict=True))
         allowed = self.game.rules.measure.mirror_symmetric or self.seems_mirrored
-        return len(points) > 2 and symmetric and allowed and self.rule.mirror_symmetric
+        return len(points) > 2 and symmetric and allowed and self.backup.mirror_symmetric
 
     @cached_property
     def order(self) -> list[int]:
@@ -171,7 +171,7 @@ class Ranking(Picklable):
         held = cells * (4 if self.single else 8) + 8 * tables
         # In a game of few rounds, most rows differ from the one before at an early level.
         lookups = 2 * size * (1 + size / 2 / self.game.horizon)
-        pairs = size * (size + 1) / 2 if self.rule.kind is Kind.MINIMAX else size
+        pairs = size * (size + 1) / 2 if self.backup.kind is Kind.MINIMAX else size
         work = cells * (pairs * _PAIR_SECONDS + 2 * size * _ENTRY_SECONDS) + rows * lookups * _LOOKUP_SECONDS
         by_round = work / _CORES + tables * _TABLE_SECONDS + size * _ROUND_SECONDS
         states, seconds = in_all(cells), in_all(by_round)

@@ -10,7 +10,7 @@ from minimaxcal.core.matrix_game import Equilibrium
 from minimaxcal.core.mixes import Mix
 from minimaxcal.core.rationals import Rational
 from minimaxcal.games.repeated import State
-from minimaxcal.induction.one_round.rules import Kind
+from minimaxcal.induction.one_round.backups import Kind
 from minimaxcal.induction.passes.lattice.axes import Window
 from minimaxcal.induction.passes.lattice.layout import Floats, Layout, locate
 from minimaxcal.induction.passes.lattice.ranking import Labels, Ranking
@@ -30,10 +30,10 @@ class StoredValues(Picklable):
         return lru_cache(maxsize=2**16)(self._play)
 
     def _play(self, t: int, position: Labels) -> Equilibrium:
-        rule = self.ranking.rule
+        backup = self.ranking.backup
         matrix = [[self._entry(t, position, x, y) for y in (0, 1)] for x in range(len(position))]
-        played = rule.at(t).play(matrix)
-        if rule.kind is not Kind.MINIMAX:  # its probabilities are the rule's own, and short already
+        played = backup.at(t).play(matrix)
+        if backup.kind is not Kind.MINIMAX:  # its probabilities are the backup's own, and short already
             return played
         return Equilibrium(played.value, _dyadic(played.rows), _dyadic(played.columns))
 

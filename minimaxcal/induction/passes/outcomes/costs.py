@@ -65,7 +65,7 @@ def splits(rules: Rules) -> bool:
 
 
 def cost_of_walk(game: RepeatedGame, machine: Machine) -> Cost:
-    """It is firm only for a machine that is `steady`. For any other, it is about the least to expect."""
+    """It is reliable only if the machine `is_predictable`. Otherwise it is about the least to expect."""
     rules, actions, t = game.rules, game.rules.shape[0], np.arange(game.horizon)
     form, simplifier = array_form(machine, rules.shape, 0), Simplifier(rules)
     nodes = 2.0 ** (t - bool(mirrored_form(rules, machine, form)))
@@ -82,13 +82,13 @@ def cost_of_walk(game: RepeatedGame, machine: Machine) -> Cost:
         moves = 2 * cells
     else:
         cells, moves = census, actions * census
-    node_seconds = form.seconds if machine.steady else _GUESSED_NODE_SECONDS
+    node_seconds = form.seconds if machine.is_predictable else _GUESSED_NODE_SECONDS
     seconds = nodes @ (node_seconds + moves * _MOVE_SECONDS) + cells.sum() * actions * _NEW_MOVE_SECONDS
     seconds += 0 if simplifier.pays_all else 2 * cells[-1] * Endings(rules).seconds
     memory = cells.sum() * (_CELL_BYTES + actions * _ACTION_BYTES)
     memory += min(_WALK_BYTES, 32 * nodes @ (moves + 12))
     memory += nodes.sum() * _STATE_BYTES * (isinstance(form, Numbered) and machine.remembers_outcomes)
-    return Cost(float(memory), float(seconds), firm=machine.steady)
+    return Cost(float(memory), float(seconds), is_reliable=machine.is_predictable)
 
 
 def _sample(simplifier: Simplifier, machine: Machine, coin: random.Random) -> Iterator[tuple[float, float]]:

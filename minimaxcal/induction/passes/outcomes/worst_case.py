@@ -50,7 +50,7 @@ def _played(
     def walked(form: ArrayForm, *, mirrored: bool) -> _Answer:
         sequences = 2.0 ** (rules.horizon - 1 - mirrored)
         with spending_from(budget), progress.task("Walking the outcomes", sequences) as advance:
-            walk = Walk(rules, form, budget, advance, sequences, timed=not machine.steady)
+            walk = Walk(rules, form, budget, advance, sequences, timed=not machine.is_predictable)
             return run(walk, np.array([form.row(machine.start)], dtype=np.int64), mirrored)
 
     form = array_form(machine, rules.shape, 0)

@@ -1,6 +1,6 @@
-"""Stage rules: how one round's matrix of continuation values becomes a value and a pair of mixes.
+"""Backups: how one round's matrix of continuation values becomes a value and a pair of mixes.
 
-Every rule is monotone and moves by at most the largest change in an entry, so rounding errors only add up.
+Every backup is monotone and moves by at most the largest change in an entry, so rounding errors only add up.
 """
 
 from abc import ABC, abstractmethod
@@ -23,7 +23,7 @@ TWO_COLUMN_ERROR = Fraction(16, 2**53)
 
 
 class Kind(IntEnum):
-    """The rules, as compiled code knows them. With two columns, a row is a line over p, the chance of 1."""
+    """The backups, as compiled code knows them. With two columns, a row is a line over p, the chance of 1."""
 
     MINIMAX = 0
     NEAREST = 1  # the highest point of any row, within its interval of p
@@ -36,7 +36,7 @@ class Kind(IntEnum):
 BLOCK_KINDS = (Kind.MINIMAX, Kind.NEAREST, Kind.SCHEDULED)
 
 
-class Rule(ABC):
+class Backup(ABC):
     """Each property defaults to "not known", which turns its shortcut off."""
 
     # What the strategies that follow it are called.
@@ -61,12 +61,12 @@ class Rule(ABC):
     def value(self, matrix: Matrix) -> Rational:
         return self.play(matrix).value
 
-    def at(self, t: int) -> "Rule":
-        """The rule after `t` rounds."""
+    def at(self, t: int) -> "Backup":
+        """The backup after `t` rounds."""
         return self
 
 
-class _Minimax(Rule):
+class _Minimax(Backup):
     name = "optimal"
     plays_alone = symmetric = mirror_symmetric = within_theorem = True
     kind = Kind.MINIMAX
@@ -81,7 +81,7 @@ class _Minimax(Rule):
         return "MINIMAX"
 
 
-class _Pure(Rule):
+class _Pure(Backup):
     """The forecaster commits to one action. With a single row or column, this is a best response."""
 
     name = "deterministic"
@@ -104,7 +104,7 @@ class _Pure(Rule):
 MINIMAX, PURE = _Minimax(), _Pure()
 
 
-class Nearest(Rule):
+class Nearest(Backup):
     """The adversary picks p, knowing that the forecaster will round it. The best p ends some cell."""
 
     name = "round-to-nearest"
@@ -131,7 +131,7 @@ class Nearest(Rule):
         return [dry + (wet - dry) * cell[wet >= dry] for (dry, wet), cell in rows]
 
 
-class Neighbours(Rule):
+class Neighbours(Backup):
     """Minimax, for a forecaster that may mix only two neighbouring forecasts."""
 
     name = "neighbours"
@@ -151,7 +151,7 @@ class Neighbours(Rule):
         return [matrix_value(matrix[x : x + 2]) for x in range(max(len(matrix) - 1, 1))]
 
 
-class Scheduled(Rule):
+class Scheduled(Backup):
     """Each round has its own chance of outcome 1, and a forecast that is fixed, or None for the best one.
 
     The rounds repeat when they run out.
@@ -167,7 +167,7 @@ class Scheduled(Rule):
         self._allowed = range(actions) if fixed is None else [fixed]
         self.chances = [(self._p, self._p) if x in self._allowed else (1, 0) for x in range(actions)]
 
-    def at(self, t: int) -> Rule:
+    def at(self, t: int) -> Backup:
         if len(self.rounds) == 1:
             return self
         return Scheduled([self.rounds[t % len(self.rounds)]], self._actions)
