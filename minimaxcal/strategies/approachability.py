@@ -19,7 +19,7 @@ from minimaxcal.games.experts import regret_of
 from minimaxcal.games.repeated import RepeatedGame, read_choice
 from minimaxcal.players.array_forms import ArrayForm
 from minimaxcal.players.machine import Machine
-from minimaxcal.strategies.compiled.compiled_sums import CompiledSums, fits_floats
+from minimaxcal.strategies.compiled.compiled_sums import CompiledSums, sums_are_exact_in_floats
 from minimaxcal.strategies.dyadic import UNIT, Shares, as_mix, rounding_distance
 from minimaxcal.strategies.halfspace import TIES, respond
 from minimaxcal.strategies.learners import Point, RegretLearner, learner_for
@@ -102,7 +102,12 @@ class Approachability(Machine):
     def array_form(self) -> ArrayForm | None:
         """Compiled code knows the clipped sum in a calibration game, and checks no threshold."""
         rules, limit = self.payoffs.game.rules, self.learner.clips_at
-        if not fits_floats(rules) or rules.contexts or limit is None or self._threshold is not None:
+        if (
+            not sums_are_exact_in_floats(rules)
+            or rules.contexts
+            or limit is None
+            or self._threshold is not None
+        ):
             return None
         gains = [[y * rules.scale - point for point in rules.points] for y in (0, 1)]
         # States are whole numbers, so a limit below 1 leaves their signs alone, as a limit of 1 does.

@@ -12,7 +12,7 @@ from typing import Any
 from minimaxcal.core.mixes import Mix
 from minimaxcal.games.calibration import CalibrationGame
 from minimaxcal.players.array_forms import ArrayForm
-from minimaxcal.strategies.compiled.compiled_sums import CompiledSums, fits_floats
+from minimaxcal.strategies.compiled.compiled_sums import CompiledSums, sums_are_exact_in_floats
 from minimaxcal.strategies.counting import Counting
 from minimaxcal.strategies.dyadic import Shares, as_mix, root_above, rounded_shares, rounding_distance
 from minimaxcal.strategies.stationary import stationary
@@ -49,7 +49,7 @@ class FosterVohra(Counting):
         return tuple(following)
 
     def array_form(self) -> ArrayForm | None:
-        if not fits_floats(self._rules):
+        if not sums_are_exact_in_floats(self._rules):
             return None
         gains = [[1] * self._size + [y] * self._size for y in (0, 1)]
         return CompiledSums(self, self._rules, gains, _compiled_mixes, 1.7e-8 * self._size)

@@ -338,10 +338,10 @@ def test_windows_give_way_to_a_cheaper_pass():
 
 
 def test_a_smaller_layout_is_taken_when_memory_is_short():
-    from minimaxcal.induction.passes.lattice.plans import Plan
+    from minimaxcal.induction.passes.lattice.plans import LatticePlan
 
     lattice = LatticePass(midpoints(6, 27), MINIMAX)
-    roomy, tight = (Plan(lattice, None, Budget(memory)).exact for memory in (10**10, 15 * 10**7))
+    roomy, tight = (LatticePlan(lattice, None, Budget(memory)).exact for memory in (10**10, 15 * 10**7))
     assert tight.cost.memory < 1.5e8 < roomy.cost.memory
 
 

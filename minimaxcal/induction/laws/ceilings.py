@@ -23,13 +23,13 @@ from minimaxcal.induction.laws.table_layout import (
     NEVER,
     SETTLE,
     UNIT,
-    Axis,
+    AxisMoves,
     Block,
+    BlockLayout,
     Floats,
-    Layout,
-    Moves,
+    TableAxis,
 )
-from minimaxcal.induction.laws.table_rounds import Rounds, play_round
+from minimaxcal.induction.laws.table_rounds import TableRounds, play_round
 
 _RATIO_BITS = 24
 # No tail is steeper than a factor of about exp(-4) for each unit of bias.
@@ -70,13 +70,13 @@ class Ceiling:
     tails: tuple[Tails, ...]
     table: Floats
 
-    def descent(self) -> Rounds:
+    def descent(self) -> TableRounds:
         """Tables for an adversary that cannot stop in the next 0, 1, 2, ... rounds, with the same tails.
 
         They hold only if the block is the whole grid.
         """
         moves = [_moves(*pair, settling=False) for pair in zip(self.block.axes, self.tails, strict=True)]
-        return Rounds(self.table, Layout.of(self.block, moves, self.radius), DESCEND)
+        return TableRounds(self.table, BlockLayout.of(self.block, moves, self.radius), DESCEND)
 
 
 def settle(block: Block, radius: Fraction, slack: float, sweeps: int, budget: Budget) -> Ceiling | None:
@@ -127,12 +127,12 @@ def settle(block: Block, radius: Fraction, slack: float, sweeps: int, budget: Bu
     return None
 
 
-def _steps(axis: Axis, sign: int) -> tuple[int, int]:
+def _steps(axis: TableAxis, sign: int) -> tuple[int, int]:
     """How many labels a bias of this sign moves outward with one outcome, and inward with the other."""
     return abs(axis.jump(sign > 0)), abs(axis.jump(sign < 0))
 
 
-def _ratio(axis: Axis, sign: int, radius: Fraction) -> Fraction:
+def _ratio(axis: TableAxis, sign: int, radius: Fraction) -> Fraction:
     """Nearly the least ratio whose tail does not grow on average, under the last coin that it covers."""
     outward, inward = _steps(axis, sign)
     labels = outward + inward
@@ -152,7 +152,7 @@ def _powers(ratio: Fraction, first: int, last: int) -> Floats:
     return np.array([float(mpq(_PRECISE.pow(base, distance))) for distance in range(first, last + 1)])
 
 
-def _joined(table: Floats, i: int, axis: Axis, tails: Tails) -> Tails:
+def _joined(table: Floats, i: int, axis: TableAxis, tails: Tails) -> Tails:
     """The tails, raised where a step back into the window finds more than the tail, continued, would."""
     joined = dict(tails)
     along = np.moveaxis(table, i, 0)
@@ -166,10 +166,10 @@ def _joined(table: Floats, i: int, axis: Axis, tails: Tails) -> Tails:
     return joined
 
 
-def _settling_layout(block: Block, radius: Fraction, tails: list[Tails]) -> Layout | None:
+def _settling_layout(block: Block, radius: Fraction, tails: list[Tails]) -> BlockLayout | None:
     """A bias past its window covers the coins on one side, so the table need only answer the others."""
     moves = [_moves(*pair, settling=True) for pair in zip(block.axes, tails, strict=True)]
-    layout = Layout.of(block, moves, radius)
+    layout = BlockLayout.of(block, moves, radius)
     coins = {Fraction(0), Fraction(1), *block.coins}
     for axis, own, offset in zip(block.axes, tails, layout.offsets, strict=False):
         for sign, place in axis.outside.items():
@@ -185,7 +185,7 @@ def _settling_layout(block: Block, radius: Fraction, tails: list[Tails]) -> Layo
     return layout if len(set(map(float, coins))) == len(coins) else None
 
 
-def _moves(axis: Axis, tails: Tails, *, settling: bool) -> Moves:
+def _moves(axis: TableAxis, tails: Tails, *, settling: bool) -> AxisMoves:
     labels, q = axis.labels, axis.point.denominator
     parts: list[tuple[object, object, object, object]] = []
     for outcome, sign in enumerate((-1, 1)):
@@ -206,7 +206,7 @@ def _moves(axis: Axis, tails: Tails, *, settling: bool) -> Moves:
         parts.append((place, int(sign < 0), place, heights[0] - heights[-1] - inward / q))
         landings = axis.edge(sign) + sign * np.arange(1 - inward, 1)
         parts.append((place, int(sign < 0), axis.places(landings), -heights[:-1] - inward / q))
-    return Moves.of(parts)
+    return AxisMoves.of(parts)
 
 
 class UpperConstants(NamedTuple):

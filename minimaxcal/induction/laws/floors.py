@@ -11,14 +11,14 @@ from minimaxcal.induction.laws.table_layout import (
     ALLOWANCE,
     ASCEND,
     NEVER,
-    Axis,
+    AxisMoves,
     Block,
+    BlockLayout,
     Cell,
     Floats,
-    Layout,
-    Moves,
+    TableAxis,
 )
-from minimaxcal.induction.laws.table_rounds import Rounds
+from minimaxcal.induction.laws.table_rounds import TableRounds
 
 _ENDING_ROUNDS = 64
 
@@ -35,15 +35,15 @@ class Floor:
     endings: tuple[Fraction, ...]
 
     @cached_property
-    def moves(self) -> tuple[Moves, ...]:
+    def moves(self) -> tuple[AxisMoves, ...]:
         return tuple(map(_moves, self.block.axes))
 
-    def ascent(self) -> Rounds:
+    def ascent(self) -> TableRounds:
         """The tables for at most 0, 1, 2, ... rounds."""
         table = np.full(self.block.shape, -NEVER)
         for coin in self.endings:
             np.maximum(table, reduce(np.add.outer, self._losses(coin)), out=table)
-        return Rounds(table, Layout.of(self.block, self.moves, self.radius), ASCEND)
+        return TableRounds(table, BlockLayout.of(self.block, self.moves, self.radius), ASCEND)
 
     def best_ending(self, cell: Cell) -> Fraction:
         return max(self.endings, key=lambda coin: sum(map(np.take, self._losses(coin), cell)))
@@ -53,7 +53,7 @@ class Floor:
 
 
 @lru_cache(maxsize=256)
-def _ending(axis: Axis, coin: Fraction, radius: Fraction) -> Floats:
+def _ending(axis: TableAxis, coin: Fraction, radius: Fraction) -> Floats:
     """For each place, minus the most that the forecaster can take off this bias if `coin` is tossed for ever.
 
     A bias whose sign is against the coin's drift may be undone. But a forecast that is farther from the coin
@@ -73,7 +73,7 @@ def _ending(axis: Axis, coin: Fraction, radius: Fraction) -> Floats:
     return losses
 
 
-def _moves(axis: Axis) -> Moves:
+def _moves(axis: TableAxis) -> AxisMoves:
     """A bias that leaves its window keeps its sign for good, or is put back at the cost of the distance."""
     labels, q = axis.labels, axis.point.denominator
     parts: list[tuple[object, object, object, object]] = []
@@ -86,7 +86,7 @@ def _moves(axis: Axis) -> Moves:
         parts += [
             (place, outcome, place, sign * axis.jump(outcome) / q) for sign, place in axis.outside.items()
         ]
-    return Moves.of(parts)
+    return AxisMoves.of(parts)
 
 
 class LowerConstants(NamedTuple):

@@ -14,7 +14,7 @@ from minimaxcal.games.grid import Grid
 from minimaxcal.induction.laws.ceilings import Upper, UpperConstants, settle
 from minimaxcal.induction.laws.floors import Lower, LowerConstants
 from minimaxcal.induction.laws.table_layout import LARGEST_VALUE, UNIT
-from minimaxcal.induction.laws.table_rounds import JOB, REMEDY, Rounds, rounds_cost
+from minimaxcal.induction.laws.table_rounds import JOB, REMEDY, TableRounds, rounds_cost
 from minimaxcal.induction.laws.table_sizing import DEPTHS, MOST_IN_BLOCK, Design, Designer
 from minimaxcal.strategies.potential import potential_constant
 
@@ -130,7 +130,7 @@ class Sharpening:
         lower = Lower(floors, LowerConstants(tuple(map(tuple, gains))))
         self.lower = max(self.lower, lower, key=self._constant)
 
-    def _origins(self, rounds: Rounds, design: Design, i: int, budget: Budget) -> list[float]:
+    def _origins(self, rounds: TableRounds, design: Design, i: int, budget: Budget) -> list[float]:
         """The start's value after each round, until further rounds are not worth a later start."""
         count, origin = min(design.rounds[i], self.horizon), design.blocks[i].origin
         negligible = 0.01 * self.designer.length * math.exp(-design.depth) / len(design.blocks)

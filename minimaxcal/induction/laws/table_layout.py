@@ -30,7 +30,7 @@ DESCEND = 1  # keep the smaller, rounding up
 ASCEND = 2  # keep the larger, rounding down
 
 
-class Axis(NamedTuple):
+class TableAxis(NamedTuple):
     """The bias of forecast number `forecast`, which is p/q. A label is q times the bias.
 
     Place 0 stands for every label below `bottom`, the last place for every label above `top`, and each place
@@ -74,7 +74,7 @@ class Block(NamedTuple):
     """One table: its own forecasts, its axes, and the least and the greatest coin that it considers."""
 
     forecasts: range
-    axes: tuple[Axis, ...]
+    axes: tuple[TableAxis, ...]
     coins: tuple[Fraction, Fraction]
 
     @property
@@ -90,7 +90,7 @@ class Block(NamedTuple):
         return tuple(axis.place(0) for axis in self.axes)
 
 
-class Moves(NamedTuple):
+class AxisMoves(NamedTuple):
     """Where a forecast's outcomes may lead along its axis, and what each move gains.
 
     If an outcome has several moves from one place, the adversary chooses among them.
@@ -102,7 +102,7 @@ class Moves(NamedTuple):
     gains: Floats
 
     @classmethod
-    def of(cls, parts: Sequence[tuple[object, object, object, object]]) -> "Moves":
+    def of(cls, parts: Sequence[tuple[object, object, object, object]]) -> "AxisMoves":
         """Join parts, each of arrays or single numbers, in order of source and then of outcome."""
         spread = [np.broadcast_arrays(*map(np.atleast_1d, part)) for part in parts]  # type: ignore[arg-type]
         sources, outcomes, targets, gains = map(np.concatenate, zip(*spread, strict=True))
@@ -114,13 +114,13 @@ class Moves(NamedTuple):
         return np.searchsorted(2 * self.sources + self.outcomes, np.arange(2 * size + 1))
 
 
-class Layout(NamedTuple):
+class BlockLayout(NamedTuple):
     """A block's moves as the kernel reads them. Axis `i` has one entry a place, from `offsets[i]` on."""
 
     shape: Integers
     offsets: Integers
     visits: Integers  # the places, farthest from 0 first: play drifts outward, so values flow inward
-    starts: Integers  # two entries a place, as in `Moves.starts`
+    starts: Integers  # two entries a place, as in `AxisMoves.starts`
     sources: Integers
     outcomes: Integers
     targets: Integers
@@ -130,10 +130,10 @@ class Layout(NamedTuple):
     radius: float
 
     @classmethod
-    def of(cls, block: Block, moves: Sequence[Moves], radius: Fraction) -> "Layout":
+    def of(cls, block: Block, moves: Sequence[AxisMoves], radius: Fraction) -> "BlockLayout":
         """With the block's whole range of coins open at every place."""
         offsets = np.array([0, *accumulate(block.shape)])
-        joined = Moves(*map(np.concatenate, zip(*moves, strict=True)))
+        joined = AxisMoves(*map(np.concatenate, zip(*moves, strict=True)))
         sources = np.concatenate([own.sources + first for own, first in zip(moves, offsets, strict=False)])
         starts = joined._replace(sources=sources).starts(offsets[-1])
         visits = [

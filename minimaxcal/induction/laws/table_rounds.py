@@ -8,13 +8,13 @@ from typing import NamedTuple
 import numpy as np
 
 from minimaxcal.core.budget import Budget, Cost
-from minimaxcal.induction.laws.table_layout import SETTLE, Block, Floats, Layout
+from minimaxcal.induction.laws.table_layout import SETTLE, Block, BlockLayout, Floats
 from minimaxcal.runtime.threads import in_parallel
 
 JOB = "A law's table"
 REMEDY = "Allow more memory and time, or use a coarser grid."
 
-# The best ceiling so far, and the three tables of `Rounds`.
+# The best ceiling so far, and the three tables of `TableRounds`.
 _TABLES_AT_ONCE = 4
 
 _ROUND_SECONDS = 2e-5
@@ -30,7 +30,9 @@ def rounds_cost(block: Block, rounds: int) -> Cost:
     return Cost(memory=8 * _TABLES_AT_ONCE * block.cells, seconds=seconds)
 
 
-def play_round(old: Floats, new: Floats, layout: Layout, task: int, budget: Budget, slack: float = 0) -> bool:
+def play_round(
+    old: Floats, new: Floats, layout: BlockLayout, task: int, budget: Budget, slack: float = 0
+) -> bool:
     """Write one round's table to `new`, which is `old` when settling. Return whether that raised a cell."""
     from minimaxcal.induction.laws.round_kernel import step_lines
 
@@ -50,11 +52,11 @@ def play_round(old: Floats, new: Floats, layout: Layout, task: int, budget: Budg
     return sum(map(run, firsts) if task == SETTLE else in_parallel(run, firsts)) > 0
 
 
-class Rounds(NamedTuple):
+class TableRounds(NamedTuple):
     """The tables that follow from `first`, one round after another."""
 
     first: Floats
-    layout: Layout
+    layout: BlockLayout
     task: int
 
     def tables(self, budget: Budget) -> Iterator[Floats]:
@@ -69,7 +71,7 @@ class Rounds(NamedTuple):
 class KeptRounds:
     """The tables after 0 to `count` rounds. Of large ones few are kept, and the others found again."""
 
-    def __init__(self, rounds: Rounds, count: int, budget: Budget) -> None:
+    def __init__(self, rounds: TableRounds, count: int, budget: Budget) -> None:
         self._rounds, self._budget = rounds, budget
         size = rounds.first.nbytes
         self._stride = 1 if count * size <= min(_KEPT_BYTES, budget.memory / 2) else math.isqrt(count) + 1

@@ -14,7 +14,7 @@ from typing import NamedTuple
 from minimaxcal.core.budget import Cost
 from minimaxcal.games.grid import Grid
 from minimaxcal.induction.laws.floors import Floor
-from minimaxcal.induction.laws.table_layout import LARGEST_VALUE, Axis, Block
+from minimaxcal.induction.laws.table_layout import LARGEST_VALUE, Block, TableAxis
 from minimaxcal.induction.laws.table_rounds import rounds_cost
 
 # A window's depth is its reach, counted in lengths over which the chance of a return falls by a factor e.
@@ -122,25 +122,27 @@ class Designer:
         if self.free:
             # The forecaster may also use the other forecasts, of which the nearest two serve it best.
             sides = ((run.start - 1, 1), (run.stop, -1))
-            axes += [Axis(i, self.grid[i], sign=sign) for i, sign in sides if 0 <= i < len(self.grid)]
+            axes += [TableAxis(i, self.grid[i], sign=sign) for i, sign in sides if 0 <= i < len(self.grid)]
         return self._block(axes, run)
 
-    def _block(self, axes: Sequence[Axis], run: range) -> Block:
+    def _block(self, axes: Sequence[TableAxis], run: range) -> Block:
         # The kernel is quickest when the last axis is long.
         ordered = tuple(sorted(axes, key=lambda axis: axis.size))
         return Block(run, ordered, (self.grid.edges[run.start], self.grid.edges[run.stop]))
 
-    def _axis(self, i: int, depth: float, least: Sequence[float]) -> Axis:
+    def _axis(self, i: int, depth: float, least: Sequence[float]) -> TableAxis:
         """`least` is the least reach of the negative and of the positive side.
 
         Only sums, products and quotients of floats are used, so it is the same on every platform.
         """
         point = self.grid[i]
         if point.denominator == 1:
-            return Axis(i, point, sign=1 if point == 0 else -1)
+            return TableAxis(i, point, sign=1 if point == 0 else -1)
         sides = zip(self._sides[i], least, strict=True)
         below, above = (max(depth * length, reach, step) for (step, length), reach in sides)
-        return Axis(i, point, -math.ceil(below * point.denominator), math.ceil(above * point.denominator))
+        return TableAxis(
+            i, point, -math.ceil(below * point.denominator), math.ceil(above * point.denominator)
+        )
 
     @cached_property
     def _sides(self) -> list[list[tuple[float, float]]]:

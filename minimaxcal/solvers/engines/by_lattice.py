@@ -9,7 +9,7 @@ from minimaxcal.games.calibration import settles_biases
 from minimaxcal.induction.brackets import DEFAULT_WIDTH, result_of
 from minimaxcal.induction.laws.brackets import PARTS_SECONDS, law_bracket
 from minimaxcal.induction.passes.lattice.lattice import LatticePass
-from minimaxcal.induction.passes.lattice.plans import Plan, lattice_pass
+from minimaxcal.induction.passes.lattice.plans import LatticePlan, lattice_pass
 from minimaxcal.induction.passes.positions import FLOAT_NOTE
 from minimaxcal.players.sides import Adversary, Forecaster
 from minimaxcal.result import Result
@@ -31,8 +31,8 @@ class ByLattice(CompiledEngine):
         return lattice_pass(self.game, backup) if backup else None
 
     @cached_property
-    def _plan(self) -> Plan:
-        return Plan(cast(LatticePass, self._lattice), self.question.tolerance, self.budget)
+    def _plan(self) -> LatticePlan:
+        return LatticePlan(cast(LatticePass, self._lattice), self.question.tolerance, self.budget)
 
     def declines(self) -> str | None:
         if self.question.exact or self.question.hides_forecasts:

@@ -20,7 +20,7 @@ from minimaxcal.strategies.dyadic import UNIT
 _LARGEST_WHOLE = 2.0**52
 
 
-def fits_floats(rules: Rules) -> bool:
+def sums_are_exact_in_floats(rules: Rules) -> bool:
     return rules.grid is not None and UNIT * rules.scale * rules.horizon <= _LARGEST_WHOLE
 
 

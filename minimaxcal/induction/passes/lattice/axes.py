@@ -44,7 +44,7 @@ class Window(NamedTuple):
         return [(reach(down, point), reach(up, point)) for point, (down, up) in zip(grid, needs, strict=True)]
 
 
-class Axis(NamedTuple):
+class BiasAxis(NamedTuple):
     """The forecast p/q in one round. A label is q times the bias, so an outcome y adds `y q - p`.
 
     The `stride` labels from `high` up, and those from `low` down, are the edges. A label that passes an edge
@@ -61,14 +61,14 @@ class Axis(NamedTuple):
     commits: bool
 
     @classmethod
-    def of(cls, point: Fraction, stride: int, reach: tuple[int, int], commits: bool, left: int) -> "Axis":
+    def of(cls, point: Fraction, stride: int, reach: tuple[int, int], commits: bool, left: int) -> "BiasAxis":
         """With `left` rounds to go: within `reach`, but a step wide, and never past settled signs."""
         p, q = point.numerator, point.denominator
         bottom, top = -max(reach[0], q - p), max(reach[1], p)
         return cls(p, q, stride, max(bottom, left * (p - q)), min(top, left * p), bottom, top, commits)
 
     @classmethod
-    def without_edges(cls, p: int, q: int, stride: int, horizon: int) -> "Axis":
+    def without_edges(cls, p: int, q: int, stride: int, horizon: int) -> "BiasAxis":
         """Its edges are just past what any play can reach, so no label is ever moved."""
         low, high = -p * horizon - 1, (q - p) * horizon + 1
         return cls(p, q, stride, low, high, low, high, commits=True)
@@ -122,7 +122,7 @@ class Axis(NamedTuple):
     def jump(self, y: int) -> int:
         return y * self.q - self.p
 
-    def follow(self, label: Any, jump: Any, then: "Axis") -> Any:
+    def follow(self, label: Any, jump: Any, then: "BiasAxis") -> Any:
         """The next round's label, or labels, after adding `jump`."""
         moved = label + jump
         committed_up = self.commits & (label >= self.high)

@@ -14,8 +14,8 @@ from minimaxcal.core.rationals import float_above
 from minimaxcal.files.checkpoints import is_checkpointing, require_unchanged
 from minimaxcal.games.calibration import CalibrationGame
 from minimaxcal.games.repeated import Rules, has_named_measure
-from minimaxcal.induction.passes.lattice.axes import Axis, Integers
-from minimaxcal.induction.passes.lattice.layout import Floats, Layout
+from minimaxcal.induction.passes.lattice.axes import BiasAxis, Integers
+from minimaxcal.induction.passes.lattice.layout import Floats, RoundLayout
 from minimaxcal.induction.states.endings import Endings
 from minimaxcal.runtime.threads import in_parallel
 
@@ -37,9 +37,9 @@ class FinalRound:
     def __init__(
         self,
         game: CalibrationGame,
-        axes: Sequence[Axis],
+        axes: Sequence[BiasAxis],
         order: Sequence[int],
-        layout: Layout,
+        layout: RoundLayout,
         counted: bool,
         checks_mirror: bool,
     ) -> None:

@@ -9,19 +9,19 @@ from typing import Any
 
 from minimaxcal.core.arrays import Array
 from minimaxcal.induction.one_round.two_columns_compiled import solve_block
-from minimaxcal.induction.passes.lattice.layout import BLOCK, LANES, MISSING, Layout, Transition
+from minimaxcal.induction.passes.lattice.layout import BLOCK, LANES, MISSING, RoundLayout, Transition
 from minimaxcal.runtime.jit import inlined, kernel
 from minimaxcal.runtime.simd import copy_lanes, item, put
 
 
 @inlined
-def _line(layout: Layout, level: int, spare: int) -> int:
+def _line(layout: RoundLayout, level: int, spare: int) -> int:
     """Where `layout.offsets`, taken flat, starts the line of a level that has `spare` rounds to spend."""
     return (level * (layout.rounds + 1) + spare - layout.rounds) * int(layout.offsets.shape[1])
 
 
 @inlined
-def _cost(layout: Layout, level: int, index: int) -> int:
+def _cost(layout: RoundLayout, level: int, index: int) -> int:
     """The cost of a level's label; more than can be spent if the label is missing."""
     return (
         layout.rounds + 1 if index == MISSING else item(layout.costs, level * layout.costs.shape[1] + index)
@@ -29,7 +29,9 @@ def _cost(layout: Layout, level: int, index: int) -> int:
 
 
 @inlined
-def _descend(layout: Layout, level: int, index: int, cost: int, cell: int, spare: int) -> tuple[int, int]:
+def _descend(
+    layout: RoundLayout, level: int, index: int, cost: int, cell: int, spare: int
+) -> tuple[int, int]:
     """Choose a level's label: the first cell and the spare rounds below it, negative if it is not stored."""
     if spare < max(cost, 0):
         return 0, -1
@@ -38,7 +40,7 @@ def _descend(layout: Layout, level: int, index: int, cost: int, cell: int, spare
 
 @inlined
 def _extend(
-    then: Layout, level: int, index: int, cost: int, cells: Array, spares: Array, at: int, to: int
+    then: RoundLayout, level: int, index: int, cost: int, cells: Array, spares: Array, at: int, to: int
 ) -> None:
     cell, spare = _descend(then, level, index, cost, item(cells, at), item(spares, at))
     put(cells, to, cell)
@@ -53,7 +55,7 @@ def _target(step: Transition, index: Array, level: int, move: int) -> int:
 
 
 @inlined
-def _seek(now: Layout, cell: int, index: Array, spare: Array) -> int:
+def _seek(now: RoundLayout, cell: int, index: Array, spare: Array) -> int:
     """Set the odometer, each level's index and spare rounds, to a cell's row. Return its place in the row."""
     spare[0] = now.rounds
     for level in range(len(index)):
@@ -66,7 +68,7 @@ def _seek(now: Layout, cell: int, index: Array, spare: Array) -> int:
 
 
 @inlined
-def _next_row(now: Layout, index: Array, spare: Array) -> int:
+def _next_row(now: RoundLayout, index: Array, spare: Array) -> int:
     """Turn the odometer to the next row that has cells, and return the first level that changed."""
     level = changed = len(index) - 1
     i = item(index, level) + 1
@@ -89,7 +91,14 @@ def _next_row(now: Layout, index: Array, spare: Array) -> int:
 
 @inlined
 def _read_mirrored(
-    then: Layout, step: Transition, index: Array, move: int, row: int, span: Any, values: Array, out: Array
+    then: RoundLayout,
+    step: Transition,
+    index: Array,
+    move: int,
+    row: int,
+    span: Any,
+    values: Array,
+    out: Array,
 ) -> None:
     """Copy to `out` the part `span` of a row that only its mirror image stands for: a column, as a rule."""
     first, head, tail, count = span
@@ -114,8 +123,8 @@ def _read_mirrored(
 
 @kernel
 def sweep_lattice(
-    now: Layout,
-    then: Layout,
+    now: RoundLayout,
+    then: RoundLayout,
     step: Transition,
     following: Array,
     values: Array,
@@ -210,7 +219,7 @@ def sweep_lattice(
 
 
 @kernel
-def list_states(layout: Layout, start: int, order: Array, columns: Array, scratch: Array) -> None:
+def list_states(layout: RoundLayout, start: int, order: Array, columns: Array, scratch: Array) -> None:
     """Write to `columns[:, j]` the state in cell `start + j`: each forecast's label, and then its cost.
 
     `order` gives each level's forecast, and last the inner one, whose cost is all the rounds left over.

@@ -23,7 +23,7 @@ from minimaxcal.induction.passes.lattice.layout import (
     BLOCK,
     LANES,
     Floats,
-    Layout,
+    RoundLayout,
     Transition,
     connect,
     lay_out,
@@ -42,7 +42,7 @@ _CACHED_ROUNDS = 64
 _REMEDY = "Lower N or T."
 
 # A round's layout, the next one's, and the moves between them.
-Prepared = tuple[Layout, Layout, Transition]
+Prepared = tuple[RoundLayout, RoundLayout, Transition]
 
 
 class Swept(NamedTuple):
@@ -50,7 +50,7 @@ class Swept(NamedTuple):
 
     lower: Fraction
     upper: Fraction
-    tables: dict[int, tuple[Layout, Floats]]
+    tables: dict[int, tuple[RoundLayout, Floats]]
 
 
 @dataclass(frozen=True)
@@ -83,7 +83,7 @@ class LatticePass(Ranking):
 
     def _rounds(
         self, budget: Budget, label: str, notes: dict[str, Any], *, keep: bool = False
-    ) -> Iterator[tuple[int, Layout, Floats]]:
+    ) -> Iterator[tuple[int, RoundLayout, Floats]]:
         """Each round's values, from the last round to the first. A checkpoint saves and restores `notes`."""
         job = f"Backward induction for {self.game.rules.label}"
         choices = self.window, self.single, self.residues, self.compact, self.counted, self.mirrored
@@ -108,7 +108,7 @@ class LatticePass(Ranking):
         report: Callable[[int], None],
         require: Callable[..., None],
         keep: bool,
-    ) -> Iterator[tuple[int, Layout, Floats]]:
+    ) -> Iterator[tuple[int, RoundLayout, Floats]]:
         dtype = np.dtype(np.float32 if self.single else np.float64)
         layout, prepared = self._tables()
         final = None
@@ -152,13 +152,13 @@ class LatticePass(Ranking):
             if t:
                 stage.offer(state)
 
-    def _tables(self) -> tuple[Callable[[int], Layout], Callable[[int], Prepared]]:
+    def _tables(self) -> tuple[Callable[[int], RoundLayout], Callable[[int], Prepared]]:
         """Each round's layout, and what its kernel reads."""
         # Inside a window, the middle rounds of a long game repeat every `stride` rounds.
         recent = lru_cache(maxsize=min(self._stride + 2, _CACHED_ROUNDS) if self.settles else 2)
 
         @recent
-        def laid_out(axes: Axes, rounds: int) -> Layout:
+        def laid_out(axes: Axes, rounds: int) -> RoundLayout:
             return lay_out(axes, self._partners, rounds)
 
         @recent

@@ -12,7 +12,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from minimaxcal.core.arrays import Array
-from minimaxcal.induction.passes.lattice.axes import Axis, Integers
+from minimaxcal.induction.passes.lattice.axes import BiasAxis, Integers
 from minimaxcal.runtime.vector_widths import LANES as LANES
 
 BLOCK = 128  # states solved side by side
@@ -21,7 +21,7 @@ MISSING = -1
 Floats = NDArray[np.float64]
 
 
-class Layout(NamedTuple):
+class RoundLayout(NamedTuple):
     rounds: int  # to spend on costs
     stride: int
     cells: int
@@ -29,7 +29,7 @@ class Layout(NamedTuple):
     labels: Integers  # [level, index]
     costs: Integers  # [level, index]
     offsets: Integers  # [line for (level, spare rounds), index]: the cells under smaller indices
-    residues: Integers  # [spare rounds], as are slots and sizes: see Axis.rows
+    residues: Integers  # [spare rounds], as are slots and sizes: see BiasAxis.rows
     slots: Integers
     sizes: Integers
     partners: Integers  # [level]: the level of the forecast 1 - d; empty if mirror images are stored too
@@ -49,13 +49,13 @@ class Transition(NamedTuple):
     ramp: Floats  # multiples of the stride
 
 
-def rounds_to_spend(axes: Sequence[Axis], t: int) -> int:
+def rounds_to_spend(axes: Sequence[BiasAxis], t: int) -> int:
     """Once every label is within reach, only `t` modulo the stride matters."""
     enough = sum(axis.most_cost for axis in axes)
     return min(t, enough + (t - enough) % axes[0].stride)
 
 
-def lay_out(axes: Sequence[Axis], partners: Sequence[int], rounds: int) -> Layout:
+def lay_out(axes: Sequence[BiasAxis], partners: Sequence[int], rounds: int) -> RoundLayout:
     *levels, inner = axes
     listed = [axis.labels(rounds) for axis in levels]
     lengths = np.array([len(labels) for labels, _ in listed], dtype=np.int64)
@@ -78,14 +78,19 @@ def lay_out(axes: Sequence[Axis], partners: Sequence[int], rounds: int) -> Layou
     if len(partners):
         lowest, highest = levels[-1].extent(rounds)
         indices = _positions(listed[-1][0], np.arange(lowest, highest + 1))
-    return Layout(
+    return RoundLayout(
         *(rounds, inner.stride, int(below[-1]), lengths, labels, costs, offsets, residues, slots, sizes),
         *(np.array(partners, dtype=np.int64), lowest, indices),
     )
 
 
 def connect(
-    axes: Sequence[Axis], now: Layout, next_axes: Sequence[Axis], then: Layout, *, pays: bool
+    axes: Sequence[BiasAxis],
+    now: RoundLayout,
+    next_axes: Sequence[BiasAxis],
+    then: RoundLayout,
+    *,
+    pays: bool,
 ) -> Transition:
     """If it `pays`, a move gains the change in the absolute bias; otherwise nothing."""
     targets = np.full((*now.labels.shape, 3), MISSING)
@@ -104,7 +109,7 @@ def connect(
     return Transition(targets, gains, shifts, jumps * 1.0, pays / inner.q, low, high, ramp)
 
 
-def locate(layout: Layout, labels: Sequence[int]) -> int:
+def locate(layout: RoundLayout, labels: Sequence[int]) -> int:
     """The cell of a state that some play reaches."""
     if len(layout.partners) and labels[0] + labels[1] > 0:
         partners = layout.partners.tolist()
@@ -118,7 +123,7 @@ def locate(layout: Layout, labels: Sequence[int]) -> int:
     return int(cell + labels[-1] // layout.stride - layout.slots.item(spare))
 
 
-def count_cells(axes: Sequence[Axis], rounds: int) -> tuple[float, float, float]:
+def count_cells(axes: Sequence[BiasAxis], rounds: int) -> tuple[float, float, float]:
     """The rows and cells of a layout with mirror images, and the entries of its tables."""
     *levels, inner = axes
     ways: Array = np.ones(1)

@@ -41,7 +41,7 @@ def lattice_pass(game: RepeatedGame, backup: Backup) -> LatticePass | None:
     return LatticePass(game, backup, counted=counted) if fits else None
 
 
-class Plan:
+class LatticePlan:
     """The cheapest variant of a pass that loses nothing, and the windows that may stand in for it."""
 
     def __init__(self, lattice: LatticePass, tolerance: float | None, budget: Budget) -> None:

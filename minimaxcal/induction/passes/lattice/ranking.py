@@ -14,7 +14,7 @@ from minimaxcal.core.budget import Cost
 from minimaxcal.core.rationals import Rational
 from minimaxcal.games.calibration import CalibrationGame
 from minimaxcal.induction.one_round.backups import TWO_COLUMN_ERROR, Backup, Kind
-from minimaxcal.induction.passes.lattice.axes import Axis, Window
+from minimaxcal.induction.passes.lattice.axes import BiasAxis, Window
 from minimaxcal.induction.passes.lattice.layout import (
     count_cells,
     rounds_to_spend,
@@ -39,7 +39,7 @@ _COUNTABLE_ROUNDS = 5000
 
 _WHOLE = Window()
 
-Axes = tuple[Axis, ...]
+Axes = tuple[BiasAxis, ...]
 Labels = tuple[int, ...]
 
 
@@ -111,14 +111,16 @@ class Ranking(Picklable):
                 # Each forecast stands as p/q with q above every count, and mirror images still add up to 1.
                 sides = {-1: 1, 0: stride // 2, 1: stride - 1} if self.mirrored else {}
                 ratios = [(sides.get((2 * d > 1) - (2 * d < 1), 1), stride) for d in grid]
-            whole = tuple(Axis.without_edges(*ratios[x], stride, horizon) for x in self.order)
+            whole = tuple(BiasAxis.without_edges(*ratios[x], stride, horizon) for x in self.order)
             return lambda t: whole
         reaches = self.window.reaches(grid, horizon)
 
         @lru_cache(maxsize=1024)
         def axes(t: int) -> Axes:
             left = max(horizon - t, 1)
-            return tuple(Axis.of(grid[x], stride, reaches[x], self.window.commits, left) for x in self.order)
+            return tuple(
+                BiasAxis.of(grid[x], stride, reaches[x], self.window.commits, left) for x in self.order
+            )
 
         return axes
 

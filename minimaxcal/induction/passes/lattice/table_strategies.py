@@ -12,7 +12,7 @@ from minimaxcal.core.rationals import Rational
 from minimaxcal.games.repeated import State
 from minimaxcal.induction.one_round.backups import Kind
 from minimaxcal.induction.passes.lattice.axes import Window
-from minimaxcal.induction.passes.lattice.layout import Floats, Layout, locate
+from minimaxcal.induction.passes.lattice.layout import Floats, RoundLayout, locate
 from minimaxcal.induction.passes.lattice.ranking import Labels, Ranking
 from minimaxcal.players.machine import Machine, Picklable
 
@@ -22,7 +22,7 @@ _MIX_BITS = 56
 class StoredValues(Picklable):
     """Every round's values, and the play that follows from them, which both sides share."""
 
-    def __init__(self, ranking: Ranking, tables: dict[int, tuple[Layout, Floats]]) -> None:
+    def __init__(self, ranking: Ranking, tables: dict[int, tuple[RoundLayout, Floats]]) -> None:
         self.ranking, self._tables = ranking, tables
 
     @cached_property

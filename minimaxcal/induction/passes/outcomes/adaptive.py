@@ -16,13 +16,13 @@ from minimaxcal.induction.passes.outcomes.grouping import (
     DRY_SHAPE,
     WET_SHAPE,
     Grouped,
-    Level,
+    RoundNodes,
     Shapes,
     Span,
     enter_moves,
     next_shapes,
 )
-from minimaxcal.induction.passes.outcomes.walk import NODE_CELLS, Walk
+from minimaxcal.induction.passes.outcomes.walk import NODE_CELLS, OutcomeWalk
 from minimaxcal.players.machine import Machine
 
 _NO_GAPS = np.empty(0)
@@ -39,11 +39,11 @@ class Choices(NamedTuple):
     children: Array
 
 
-class Plan(NamedTuple):
+class OutcomePlan(NamedTuple):
     """The values of a root's cells, and the best outcomes from it on. The last level may have no choices."""
 
     values: Array
-    levels: list[Level]
+    levels: list[RoundNodes]
     choices: list[Choices]
 
 
@@ -54,32 +54,32 @@ class Planner:
     pieces, each walked to the end alone, so that memory holds one piece of each round for each thread.
     """
 
-    def __init__(self, cells: Cells, walk: Walk) -> None:
+    def __init__(self, cells: Cells, walk: OutcomeWalk) -> None:
         self._cells, self._walk = cells, walk
         self._last = cells.rules.horizon - 1
         self._actions = cells.rules.shape[0]
         self._skips_last = cells.simplifier.pays_all and 2 <= self._actions <= _MOST_UNSORTED_ACTIONS
 
-    def whole_plan(self, rows: Array, *, mirrored: bool) -> Plan:
+    def whole_plan(self, rows: Array, *, mirrored: bool) -> OutcomePlan:
         """The plan from the start. With `mirrored`, both first outcomes are as good, and 0 is played."""
-        start = Level.root(0, rows, np.zeros(1))
+        start = RoundNodes.root(0, rows, np.zeros(1))
         if not mirrored:
             return self.plan(start)
         mixes = self._walk.mixes(rows)
         played = np.flatnonzero(mixes[:, 0])
         moves, pays = (table[0, played, 0] for table in self._cells.fill_round(0, played))
         cells, places = np.unique(moves, return_inverse=True)
-        rest = self.plan(Level.root(1, self._walk.branches(rows, mixes, np.zeros(1, np.int32)), cells))
+        rest = self.plan(RoundNodes.root(1, self._walk.branches(rows, mixes, np.zeros(1, np.int32)), cells))
         value = math.fsum(mixes[played, 0] * (pays + rest.values[places]))
         first = Choices(np.zeros(1, dtype=int), np.array([False]), np.array([[0], [-1]]))
-        return Plan(np.array([value]), [start, *rest.levels], [first, *rest.choices])
+        return OutcomePlan(np.array([value]), [start, *rest.levels], [first, *rest.choices])
 
-    def plan(self, start: Level) -> Plan:
-        kept = Plan(NO_VALUES, [], [])
+    def plan(self, start: RoundNodes) -> OutcomePlan:
+        kept = OutcomePlan(NO_VALUES, [], [])
         _, values = self._values(start, kept)
         return kept._replace(values=values)
 
-    def _values(self, level: Level, kept: Plan | None) -> tuple[Array, Array]:
+    def _values(self, level: RoundNodes, kept: OutcomePlan | None) -> tuple[Array, Array]:
         """The offset of each node's values, and those values."""
         walk = self._walk
         grouped = Grouped.of(level, walk.mixes(level.rows))
@@ -104,7 +104,7 @@ class Planner:
         return grouped.offsets, values
 
     def _value_piece(
-        self, grouped: Grouped, values: Array, gaps: Array, kept: Plan | None, span: Span
+        self, grouped: Grouped, values: Array, gaps: Array, kept: OutcomePlan | None, span: Span
     ) -> None:
         (groups, nodes), t = grouped.piece(span), grouped.level.t
         shapes, count = next_shapes(self._cells, grouped.level, groups), 2 * len(nodes)
@@ -122,7 +122,7 @@ class Planner:
                 runs = np.empty((2, len(groups), 2), dtype=np.int64)
                 runs[:, :, 0], runs[:, :, 1] = groups[:, DRY_SHAPE : WET_SHAPE + 1].T, groups[:, COUNT]
                 children = Children(
-                    shapes, *self._values(Level(t + 1, rows, runs.reshape(-1, 2), shapes), kept)
+                    shapes, *self._values(RoundNodes(t + 1, rows, runs.reshape(-1, 2), shapes), kept)
                 )
         back_up(grouped, self._cells, groups, nodes, children, values, gaps)
 
@@ -131,8 +131,8 @@ class Solved(NamedTuple):
     """A pass's cells and first plan, and a way to make the plan from any later node."""
 
     cells: Cells
-    plan: Plan
-    plan_from: Callable[[Level], Plan]
+    plan: OutcomePlan
+    plan_from: Callable[[RoundNodes], OutcomePlan]
 
 
 class Reply(Machine):
@@ -154,13 +154,13 @@ class Reply(Machine):
         return self._solve()
 
     @cached_property
-    def _plan(self) -> Callable[[tuple[int, ...]], Plan]:
+    def _plan(self) -> Callable[[tuple[int, ...]], OutcomePlan]:
         @lru_cache(_REMEMBERED_PLANS)
-        def plan(route: tuple[int, ...]) -> Plan:
+        def plan(route: tuple[int, ...]) -> OutcomePlan:
             if not route:
                 return self._solved.plan
             level, node = plan(route[:-1]).levels[-1], route[-1]
-            return self._solved.plan_from(Level.root(level.t, level.rows[node:], level.cells_of(node)))
+            return self._solved.plan_from(RoundNodes.root(level.t, level.rows[node:], level.cells_of(node)))
 
         return plan
 

@@ -22,26 +22,26 @@ _LARGEST_PAYMENT = 1e290
 _MOVES_AT_ONCE = 1 << 15
 
 
-class Tables(NamedTuple):
+class CellTables(NamedTuple):
     """For `[cell, x, y]`: the cell that follows, or -1 if nobody has asked, and what is paid on the way."""
 
     moves: Array
     pays: Array
 
 
-class Round:
+class RoundCells:
     """One round's cells. The tables have room to spare."""
 
     def __init__(self, actions: int, words: int) -> None:
         self.known, self.count, self.largest_payment = KeyTable(words, 0), 0, 0.0
-        self.tables = Tables(np.empty((0, actions, 2), dtype=np.int32), np.empty((0, actions, 2)))
+        self.tables = CellTables(np.empty((0, actions, 2), dtype=np.int32), np.empty((0, actions, 2)))
 
     def number(self, keys: Array) -> Array:
         """The cells of these states, which are added if they are new."""
         cells, (moves, pays) = self.known.add(keys), self.tables
         if (count := len(self.known.keys)) > len(moves):
             more = [(0, max(count - len(moves), len(moves) // 2)), (0, 0), (0, 0)]
-            self.tables = Tables(np.pad(moves, more, constant_values=-1), np.pad(pays, more))
+            self.tables = CellTables(np.pad(moves, more, constant_values=-1), np.pad(pays, more))
         self.count = count
         return cells
 
@@ -61,7 +61,7 @@ class Cells:
             KeyTable(self._packing.words(), 0),
             np.empty(0),
         )
-        self.rounds = [Round(self._actions, self._packing.words()) for _ in range(rules.horizon + 1)]
+        self.rounds = [RoundCells(self._actions, self._packing.words()) for _ in range(rules.horizon + 1)]
         for end in (self.rounds[0], self.rounds[-1]):
             end.number(self._packing.pack(0 * self._steps[:, :1]))
 
@@ -73,11 +73,11 @@ class Cells:
             with self._lock:
                 self._fill(t, *np.divmod(wanted[first : first + _MOVES_AT_ONCE], self._actions))
 
-    def fill_round(self, t: int, actions: Array) -> Tables:
+    def fill_round(self, t: int, actions: Array) -> CellTables:
         """Enter these actions from every cell that round `t` has so far."""
         count = self.rounds[t].count
         self.fill(t, (np.arange(count)[:, np.newaxis] * self._actions + actions).ravel())
-        return Tables(*(table[:count] for table in self.rounds[t].tables))
+        return CellTables(*(table[:count] for table in self.rounds[t].tables))
 
     def error(self, roundings: int) -> Fraction:
         """A bound on the error of an expected total, if none of its terms is rounded more often than this."""

@@ -39,7 +39,7 @@ class Shapes(NamedTuple):
         return cls(starts, cells.astype(np.int32), sizes, int(sizes.max()))
 
 
-class Level(NamedTuple):
+class RoundNodes(NamedTuple):
     """Some nodes of round `t`. Each run is a shape, and how many nodes in a row have it."""
 
     t: int
@@ -48,7 +48,7 @@ class Level(NamedTuple):
     shapes: Shapes
 
     @classmethod
-    def root(cls, t: int, rows: Array, cells: Array) -> "Level":
+    def root(cls, t: int, rows: Array, cells: Array) -> "RoundNodes":
         """The first of `rows`, alone."""
         return cls(t, rows[:1], np.array([[0, 1]]), Shapes.of(cells))
 
@@ -64,7 +64,7 @@ class Level(NamedTuple):
 class Grouped(NamedTuple):
     """A level with its groups, the place where each ends in `order`, and the offset of each node's values."""
 
-    level: Level
+    level: RoundNodes
     mixes: Array
     groups: Array
     ends: Array
@@ -72,7 +72,7 @@ class Grouped(NamedTuple):
     offsets: Array
 
     @classmethod
-    def of(cls, level: Level, mixes: Array) -> "Grouped":
+    def of(cls, level: RoundNodes, mixes: Array) -> "Grouped":
         most = min(level.nodes, len(level.runs) << len(mixes))
         groups, offsets = np.empty((most, COLUMNS), dtype=np.int64), np.empty(level.nodes + 1, dtype=np.int64)
         group_of, order = np.empty(level.nodes, dtype=np.int32), np.empty(level.nodes, dtype=np.int32)
@@ -114,7 +114,7 @@ def enter_moves(cells: Cells, t: int, groups: Array, shapes: Shapes) -> int:
     return moves
 
 
-def next_shapes(cells: Cells, level: Level, groups: Array) -> Shapes:
+def next_shapes(cells: Cells, level: RoundNodes, groups: Array) -> Shapes:
     """The shapes of the groups' children. Their numbers are written into `groups`."""
     moves, shapes, most = enter_moves(cells, level.t, groups, level.shapes), level.shapes, 2 * len(groups)
     now, following = cells.rounds[level.t : level.t + 2]

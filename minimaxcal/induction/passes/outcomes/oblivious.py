@@ -6,8 +6,8 @@ from typing import NamedTuple
 import numpy as np
 
 from minimaxcal.core.arrays import Array
-from minimaxcal.induction.passes.outcomes.cells import Cells, Tables, parts_of
-from minimaxcal.induction.passes.outcomes.walk import NODE_CELLS, Walk
+from minimaxcal.induction.passes.outcomes.cells import Cells, CellTables, parts_of
+from minimaxcal.induction.passes.outcomes.walk import NODE_CELLS, OutcomeWalk
 from minimaxcal.runtime.jit import kernel
 from minimaxcal.runtime.simd import item, load, multiply_add, splat, store
 from minimaxcal.runtime.vector_widths import LANES
@@ -22,7 +22,7 @@ class _Level(NamedTuple):
     weights: list[Array]
 
 
-class Found(NamedTuple):
+class WorstSequence(NamedTuple):
     """The worst expected total, the node that it starts from, and the outcomes from there on."""
 
     total: float
@@ -33,9 +33,9 @@ class Found(NamedTuple):
 class Trial:
     """Carries distributions over cells down the sequences of outcomes, depth first."""
 
-    def __init__(self, walk: Walk) -> None:
+    def __init__(self, walk: OutcomeWalk) -> None:
         self._walk, self._last = walk, walk.rules.horizon - 1
-        self._parts: list[tuple[int, list[Tables]]] = []
+        self._parts: list[tuple[int, list[CellTables]]] = []
         # How many more roundings than in the adaptive walk can touch one of the probabilities or sums.
         self.roundings, self.cells = 0, []
         for own, rules in parts_of(walk.rules):
@@ -46,7 +46,7 @@ class Trial:
             self.roundings += sum(int(np.count_nonzero(each.pays)) for each in tables)
             self.cells.append(cells)
 
-    def worst(self, start: Array, *, mirrored: bool) -> Found:
+    def worst(self, start: Array, *, mirrored: bool) -> WorstSequence:
         """With `mirrored`, only sequences that start with 0 are tried."""
         weights = [np.ones((1, 1, LANES)) for _ in self._parts]
         level = _Level(0, start.repeat(LANES, axis=0), np.zeros(LANES), weights)
@@ -60,9 +60,9 @@ class Trial:
             weights = [np.hstack(list(part)).take(nodes, axis=1)[np.newaxis] for part in after.weights]
             level = _Level(after.t, after.rows[nodes], after.paid[nodes], weights)
         total, node, rest = self._worst(level, shared=True)
-        return Found(total, 0, prefixes[node % len(prefixes)] + rest)
+        return WorstSequence(total, 0, prefixes[node % len(prefixes)] + rest)
 
-    def _worst(self, level: _Level, *, shared: bool) -> Found:
+    def _worst(self, level: _Level, *, shared: bool) -> WorstSequence:
         count = len(level.paid)
         mixes = self._walk.mixes(level.rows)
         load = sum(part.size for part in level.weights) + NODE_CELLS * count
@@ -73,16 +73,16 @@ class Trial:
         # Of equal totals the first is kept, whichever thread ends first.
         return max(self._walk.each(work, range(0, count, step)), key=lambda found: found.total)
 
-    def _worst_of(self, level: _Level, mixes: Array, step: int, shared: bool, first: int) -> Found:
+    def _worst_of(self, level: _Level, mixes: Array, step: int, shared: bool, first: int) -> WorstSequence:
         count = min(step, len(level.paid) - first)
         after = self._after(level, mixes, first, count)
         if level.t == self._last:
             self._walk.report(count)
-            found = Found(float(after.paid.max()), int(after.paid.argmax()), ())
+            found = WorstSequence(float(after.paid.max()), int(after.paid.argmax()), ())
         else:
             found = self._worst(after, shared=shared)
         y, node = divmod(found.node, count)
-        return Found(found.total, first + node, (y, *found.outcomes))
+        return WorstSequence(found.total, first + node, (y, *found.outcomes))
 
     def _after(self, level: _Level, mixes: Array, first: int, count: int) -> _Level:
         """The children of `count` nodes from `first` on: those of outcome 0, and then those of outcome 1."""

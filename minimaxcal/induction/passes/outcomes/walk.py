@@ -37,7 +37,7 @@ _OVERRUN = 1.5
 _Done = TypeVar("_Done")
 
 
-class Walk:
+class OutcomeWalk:
     """Rows have a line for each node, and mixes a column. `sequences` counts the nodes of the last round."""
 
     def __init__(

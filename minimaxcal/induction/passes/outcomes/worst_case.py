@@ -12,12 +12,12 @@ from minimaxcal.core import progress
 from minimaxcal.core.arrays import Array
 from minimaxcal.core.budget import Budget, spending_from
 from minimaxcal.games.repeated import RepeatedGame, Rules
-from minimaxcal.induction.passes.outcomes.adaptive import Plan, Planner, Reply, Solved
+from minimaxcal.induction.passes.outcomes.adaptive import OutcomePlan, Planner, Reply, Solved
 from minimaxcal.induction.passes.outcomes.cells import Cells
 from minimaxcal.induction.passes.outcomes.costs import mirrored_form
-from minimaxcal.induction.passes.outcomes.grouping import Level
-from minimaxcal.induction.passes.outcomes.oblivious import Found, Trial
-from minimaxcal.induction.passes.outcomes.walk import Walk
+from minimaxcal.induction.passes.outcomes.grouping import RoundNodes
+from minimaxcal.induction.passes.outcomes.oblivious import Trial, WorstSequence
+from minimaxcal.induction.passes.outcomes.walk import OutcomeWalk
 from minimaxcal.induction.passes.positions import worst_case_result
 from minimaxcal.players.array_forms import ArrayForm, LopsidedError, array_form
 from minimaxcal.players.machine import Machine
@@ -43,14 +43,14 @@ def worst_case(game: RepeatedGame, machine: Machine, budget: Budget) -> Result:
 
 
 def _played(
-    rules: Rules, machine: Machine, budget: Budget, run: Callable[[Walk, Array, bool], _Answer]
+    rules: Rules, machine: Machine, budget: Budget, run: Callable[[OutcomeWalk, Array, bool], _Answer]
 ) -> _Answer:
     """Walk half of the sequences if the mirror allows it, and otherwise all."""
 
     def walked(form: ArrayForm, *, mirrored: bool) -> _Answer:
         sequences = 2.0 ** (rules.horizon - 1 - mirrored)
         with spending_from(budget), progress.task("Walking the outcomes", sequences) as advance:
-            walk = Walk(rules, form, budget, advance, sequences, timed=not machine.is_predictable)
+            walk = OutcomeWalk(rules, form, budget, advance, sequences, timed=not machine.is_predictable)
             return run(walk, np.array([form.row(machine.start)], dtype=np.int64), mirrored)
 
     form = array_form(machine, rules.shape, 0)
@@ -60,20 +60,22 @@ def _played(
     return walked(form, mirrored=False)
 
 
-def _tried(walk: Walk, start: Array, mirrored: bool) -> tuple[Trial, Found]:
+def _tried(walk: OutcomeWalk, start: Array, mirrored: bool) -> tuple[Trial, WorstSequence]:
     trial = Trial(walk)
     return trial, trial.worst(start, mirrored=mirrored)
 
 
-def _solved(walk: Walk, start: Array, mirrored: bool) -> Solved:
+def _solved(walk: OutcomeWalk, start: Array, mirrored: bool) -> Solved:
     cells = Cells(walk.rules)
     plan = Planner(cells, walk).whole_plan(start, mirrored=mirrored)
     return Solved(cells, plan, partial(_plan_from, cells, walk.form, walk.budget))
 
 
-def _plan_from(cells: Cells, form: ArrayForm, budget: Budget, level: Level) -> Plan:
+def _plan_from(cells: Cells, form: ArrayForm, budget: Budget, level: RoundNodes) -> OutcomePlan:
     with spending_from(budget.renewed()) as renewed:
-        return Planner(cells, Walk(cells.rules, form, renewed, lambda _: None, 0, timed=False)).plan(level)
+        return Planner(cells, OutcomeWalk(cells.rules, form, renewed, lambda _: None, 0, timed=False)).plan(
+            level
+        )
 
 
 def _solved_again(rules: Rules, machine: Machine, budget: Budget) -> Solved:
