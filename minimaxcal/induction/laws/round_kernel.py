@@ -44,7 +44,7 @@ def step_lines(
     """Update some lines of a flat table, and count the cells that settling raises.
 
     A line runs along the last axis. Lines are solved in batches, so that the loops are long enough for vector
-    instructions. `rows`, `bases` and `places` are scratch, and the later arguments are a `BlockLayout`'s fields.
+    instructions. `rows`, `bases` and `places` are scratch, and the later arguments are a `BlockLayout`'s.
     """
     last = len(shape) - 1
     length, own = shape[last], offsets[last]
