@@ -33,7 +33,9 @@ extensions = [
 
 myst_enable_extensions = ["dollarmath"]
 myst_heading_anchors = 3
-copybutton_exclude = ".gp, .go"  # prompts and output, so that a copied example runs
+# Of an example that has prompts, the button copies only what was typed at them.
+copybutton_prompt_text = r">>> |\.\.\.(?: |$)|\$ "
+copybutton_prompt_is_regexp = True
 
 default_role = "py:obj"  # in a docstring, `solve` is a link, and any other word in backquotes is code
 add_module_names = False

@@ -80,6 +80,7 @@ def write_certificate(
     >>> with tempfile.TemporaryDirectory() as folder:
     ...     path = pathlib.Path(folder, "certificate.json")
     ...     print(mc.write_certificate(mc.CalibrationGame(mc.Grid.midpoints(2), 3), path))
+    ...
     0.391203703704
     """
     width = read_tolerance(tolerance)
@@ -150,6 +151,7 @@ def read_certificate(path: PathLike) -> Result | Law:
     ...     path = pathlib.Path(folder, "certificate.json")
     ...     _ = mc.write_certificate(mc.CalibrationGame(mc.Grid.midpoints(2), 1), path)
     ...     mc.read_certificate(path).forecaster()
+    ...
     (Fraction(1, 2), Fraction(1, 2))
     """
     try:

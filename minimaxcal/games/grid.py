@@ -86,7 +86,8 @@ class Grid:
 
         Examples
         --------
-        >>> [str(point) for point in Grid.farey(3)]
+        >>> import minimaxcal as mc
+        >>> [str(point) for point in mc.Grid.farey(3)]
         ['0', '1/3', '1/2', '2/3', '1']
         """
         order = read_count(order, "The order of a Farey grid")

@@ -71,7 +71,7 @@ def policy_table(
     --------
     >>> import minimaxcal as mc
     >>> game = mc.CalibrationGame(mc.Grid.midpoints(2), 2)
-    >>> mc.policy_table(game, rounds=1).round(4)
+    >>> print(mc.policy_table(game, rounds=1).round(4))
        round  G(1/4)  G(3/4)  reach   value  P(1/4)  P(3/4)  rain
     0      1     0.0     0.0    1.0  0.4167     0.5     0.5   0.5
     >>> table = mc.policy_table(game, forecaster="foster")

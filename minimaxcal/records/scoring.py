@@ -161,8 +161,8 @@ def score(
     Examples
     --------
     >>> import minimaxcal as mc
-    >>> mc.score([0.8, 1.0], [1, 0], bins=2).ece
-    Fraction(2, 5)
+    >>> print(mc.score([0.8, 1.0], [1, 0], bins=2).ece)
+    2/5
     >>> mc.score([0.8, 0.8], ["spam", "ham"], weights=[3, 1], positive="spam").ece
     Fraction(1, 20)
     """

@@ -98,7 +98,8 @@ class Law:
 
         Examples
         --------
-        >>> lower, upper = limit(Grid.midpoints(2)).bounds(1000)
+        >>> import minimaxcal as mc
+        >>> lower, upper = mc.limit(mc.Grid.midpoints(2)).bounds(1000)
         >>> print(f"{float(lower):.6f} {float(upper):.6f}")
         0.250530 0.250530
         """

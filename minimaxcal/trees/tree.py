@@ -99,9 +99,10 @@ class Tree:
         Examples
         --------
         >>> import networkx as nx
+        >>> import minimaxcal as mc
         >>> graph = nx.DiGraph([("choose", "win"), ("choose", "lose")])
         >>> graph.add_nodes_from([("choose", {"player": 1}), ("win", {"payoff": 1}), ("lose", {"payoff": 0})])
-        >>> Tree.from_networkx(graph)
+        >>> mc.Tree.from_networkx(graph)
         <Tree '': 3 nodes, 1 and 0 information sets>
         """
         with spending():

@@ -44,7 +44,7 @@ def game_tree(game: Any, *, max_memory: int | str | None = None, max_seconds: fl
     --------
     >>> import minimaxcal as mc
     >>> tree = mc.game_tree(mc.CalibrationGame(mc.Grid.midpoints(2), 2))
-    >>> [found.label for found in tree.information_sets(2)]
+    >>> print([found.label for found in tree.information_sets(2)])
     ['start', '1/4:0', '3/4:0', '1/4:1', '3/4:1']
     >>> mc.game_tree([[1, -1], [-1, 1]])
     <Tree '': 7 nodes, 1 and 1 information sets>

@@ -69,6 +69,7 @@ def read_game(
     ...     path = pathlib.Path(folder, "pennies.nfg")
     ...     _ = path.write_text('NFG 1 R "Pennies" { "A" "B" } { 2 2 } 1 -1  -1 1  -1 1  1 -1')
     ...     mc.read_game(path)
+    ...
     <Tree 'Pennies': 7 nodes, 1 and 1 information sets>
     """
     if names not in (None, *NAMES):
@@ -126,6 +127,7 @@ def write_game(
     >>> with tempfile.TemporaryDirectory() as folder:
     ...     mc.write_game(game, f"{folder}/game.efg")
     ...     mc.read_game(f"{folder}/game.efg") == mc.game_tree(game)
+    ...
     True
     """
     if isinstance(game, str | os.PathLike):
