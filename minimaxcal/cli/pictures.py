@@ -7,8 +7,7 @@ from typing import Any
 from minimaxcal.core.errors import InputError
 from minimaxcal.files.writing import FileKind, replacing, require_distinct, require_writable
 
-# A PNG's parts have checksums of their own, so it names its maker and holds no stamp.
-PICTURE = FileKind("picture", rb"\x89PNG.{,99}?tEXtSoftware\0minimaxcal")
+PICTURE = FileKind("picture")
 
 
 def require_picture(path: Path | None, *others: Path | None, overwrite: bool) -> None:
@@ -28,6 +27,7 @@ def save_picture(path: Path, plot: Callable[..., Any], subject: object, *, overw
     figure = PaperFigure(layout="constrained")
     plot(subject, ax=figure.add_subplot())
     form = path.suffix[1:].lower()
+    # A PNG's parts have checksums of their own, which filling in a stamp would break.
     maker = {"Software": "minimaxcal"} if form == "png" else {"Creator": PICTURE.stamp}
     with replacing(path, PICTURE, overwrite=overwrite) as scratch:
         figure.savefig(scratch, format=form, dpi=300, metadata=maker)

@@ -10,7 +10,7 @@ if TYPE_CHECKING:
 
 def __getattr__(name: str) -> Any:
     # pickle and inspect ask every module for names of their own, which must not load it.
-    if name not in ("DataFrame", "Series", "read_csv", "read_fwf"):
+    if name not in ("DataFrame", "Series", "option_context", "read_csv", "read_fwf", "read_json"):
         raise AttributeError(name)
     with starting_up():
         import pandas

@@ -17,7 +17,6 @@ from minimaxcal.games.grid import Grid
 from minimaxcal.games.measures import MEASURES
 from minimaxcal.result import Result
 
-CERTIFICATE = FileKind("certificate", rb'\{\s*"format":\s*"%b"' % checker.FORMAT.encode())
 # Weights stay below 2^53, so that every JSON reader holds them exactly.
 BITS = 48
 # Rounding the strategies moves no bound by as much as this.
@@ -96,11 +95,25 @@ def game_fields(
     }
 
 
-def write_fields(data: dict[str, Any], path: PathLike, overwrite: bool) -> None:
+def _sealed(data: dict[str, Any]) -> bytes:
     """One line for each field and each state. The last byte is the closing brace, so no prefix is JSON."""
     data = data | {"sha256": checker.digest(data)}
     lines = ",\n".join(f'"{key}": {json.dumps(value, separators=(",", ":"))}' for key, value in data.items())
-    content = f"{{\n{lines}\n}}".replace("]],[", "]],\n[").encode()
+    return f"{{\n{lines}\n}}".replace("]],[", "]],\n[").encode()
+
+
+def _is_intact(content: bytes) -> bool:
+    try:
+        return checker.FORMAT.encode() in content[:99] and _sealed(dict(json.loads(content))) == content
+    except (ValueError, TypeError, RecursionError):
+        return False
+
+
+CERTIFICATE = FileKind("certificate", is_intact=_is_intact)
+
+
+def write_fields(data: dict[str, Any], path: PathLike, overwrite: bool) -> None:
+    content = _sealed(data)
     require_size(len(content), "The certificate")
     with replacing(path, CERTIFICATE, overwrite=overwrite) as scratch:
         scratch.write_bytes(content)

@@ -10,11 +10,7 @@ from typing import NamedTuple
 from minimaxcal.core import lazy_pandas as pd
 from minimaxcal.files.writing import FileKind, PathLike, replacing
 
-# Tables of 0.2.0 have no stamp, and are known by their first and last lines.
-LATEX = FileKind(
-    "LaTeX table",
-    rb"% Needs \\usepackage\{booktabs\}\.\s+\\begingroup\\small(?:(?!\\endgroup).)*+\\endgroup\s+\Z",
-)
+LATEX = FileKind("LaTeX table")
 
 PLACES = 6
 
@@ -24,6 +20,11 @@ _MOST_LINES = 32
 _LONGEST_WORD_CHARACTERS = 16
 _SHORTEST_LINE_EM = 5.2
 _LONGEST_LINE_EM = 17.0  # room for the longest word
+# The options of pandas that a user may have set, and that would change a table or cut it short.
+_PLAIN_STYLER = (
+    *("styler.format.escape", None, "styler.format.formatter", None, "styler.latex.environment", None),
+    *("styler.render.max_rows", None, "styler.render.max_columns", None, "styler.render.max_elements", 2**18),
+)
 _MISSING = "--"
 _LEGEND = {
     r"\geq": r"$\geq$: only a lower bound is known.",
@@ -123,10 +124,11 @@ def _side_by_side(stubs: list[Column], columns: list[Column]) -> Iterator[list[C
 
 
 def _tabular(columns: list[Column], part: slice) -> str:
-    table = pd.DataFrame([column.cells[part] for column in columns]).T.style.hide()
-    table.format_index(lambda position: columns[position].header, axis="columns")
     sides = "".join("r" if all(map(str.isdigit, column.cells)) else "l" for column in columns)
-    return _FITTED % str(table.to_latex(column_format=sides, hrules=True)).rstrip()
+    with pd.option_context(*_PLAIN_STYLER):
+        table = pd.DataFrame([column.cells[part] for column in columns]).T.style.hide()
+        table.format_index(lambda position: columns[position].header, axis="columns")
+        return _FITTED % str(table.to_latex(column_format=sides, hrules=True)).rstrip()
 
 
 def _formula(text: str) -> str:

@@ -1,4 +1,4 @@
-"""Output files: each is written whole or not at all, and replaces only an earlier output of its kind.
+"""Output files: each is written whole or not at all, and replaces only an unedited output of its kind.
 
 A writer declares its `FileKind`, takes `overwrite`, and writes inside `replacing`::
 
@@ -16,7 +16,7 @@ import shutil
 import signal
 import threading
 import zlib
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from contextlib import ExitStack, contextmanager, suppress
 from dataclasses import dataclass
 from itertools import combinations
@@ -29,6 +29,9 @@ PathLike = str | os.PathLike[str]
 
 _BLOCK_BYTES = 2**20
 _BLANK_CHECKSUM = "00000000"
+# Windows keeps a file's time to 100 ns.
+_TICK_NANOSECONDS = 100
+_MARKED_NANOSECONDS = 10**7
 _TERMINATIONS = [getattr(signal, name) for name in ("SIGTERM", "SIGHUP") if hasattr(signal, name)]
 # Each temporary file, with the process that made it, since a forked child inherits this.
 _temporary_files: dict[Path, int] = {}
@@ -38,19 +41,23 @@ _temporary_files: dict[Path, int] = {}
 class FileKind:
     """A kind of output, and how to tell that minimaxcal wrote a file of it.
 
-    Where the format has comments, put `stamp` in one, within a megabyte of either end. `replacing` fills in
-    its checksum, so a file that the user has edited since counts as theirs.
+    `replacing` seals each file with a checksum, so that one which the user has edited since counts as theirs.
+    Where the format has comments, put `stamp` in one, within a megabyte of either end, to hold the checksum.
+    In any other file it becomes the last digits of the modification time, which a copy may not keep.
 
     Attributes
     ----------
     name : str
         As messages call it, such as ``"certificate"``. It is part of the stamp, so it must never change.
     start : bytes, optional
-        For files with no stamp: a regular expression that matches the start of ours, and of no other.
+        For a file that is read and resumed, so that edits are kept: a regular expression for its start.
+    is_intact : function, optional
+        For a format with a checksum of its own: whether these bytes are as we wrote them.
     """
 
     name: str
     start: bytes | None = None
+    is_intact: Callable[[bytes], bool] | None = None
 
     @property
     def stamp(self) -> str:
@@ -72,16 +79,34 @@ class FileKind:
                 return None if intact else "it has been changed since minimaxcal wrote it"
             file.seek(0)
             head = file.read(_BLOCK_BYTES)
-        if not head or (self.start and re.match(self.start, head, re.DOTALL)):
+            if not head or (self.start and re.match(self.start, head)):
+                return None
+            if path.stat().st_mtime_ns % _MARKED_NANOSECONDS == self._time_mark(file):
+                return None
+        if self.is_intact and self.is_intact(path.read_bytes()):
             return None
-        return f"it exists, and is not a {self.name} that minimaxcal wrote"
+        return f"it exists, and nothing shows that it is a {self.name} as minimaxcal wrote it"
 
-    def seal(self, file: BinaryIO) -> None:
-        """Fill in the checksum of the file's stamp, if it has one."""
-        if (offset := self._checksum_offset(file)) is not None:
-            checksum = _checksum(file, offset)
-            file.seek(offset)
-            file.write(checksum)
+    def seal(self, path: Path) -> None:
+        """Record the file's checksum, and put the file on the disk."""
+        with path.open("rb+") as file:
+            if (offset := self._checksum_offset(file)) is not None:
+                checksum = _checksum(file, offset)
+                file.seek(offset)
+                file.write(checksum)
+                file.flush()
+            os.fsync(file.fileno())
+            if offset is not None:
+                return
+            written = path.stat().st_mtime_ns
+            marked = written - (written - self._time_mark(file)) % _MARKED_NANOSECONDS
+        with suppress(OSError):  # where times cannot be set, the file counts as the user's
+            os.utime(path, ns=(marked, marked))
+
+    def _time_mark(self, file: BinaryIO) -> int:
+        """The checksum as nanoseconds. It is never 0, which is what a coarse clock gives every file."""
+        checksum = zlib.crc32(_checksum(file, file.seek(0, os.SEEK_END)) + self.name.encode())
+        return _TICK_NANOSECONDS * (1 + checksum % (_MARKED_NANOSECONDS // _TICK_NANOSECONDS - 1))
 
     @property
     def _before_checksum(self) -> str:
@@ -141,10 +166,7 @@ def replacing(path: PathLike, kind: FileKind, *, overwrite: bool) -> Iterator[Pa
             if target.exists():
                 _copy_permissions(target, scratch)
             yield scratch
-            with scratch.open("rb+") as written:
-                kind.seal(written)
-                written.flush()
-                os.fsync(written.fileno())
+            kind.seal(scratch)
             require_writable(path, kind, overwrite=overwrite)  # the user may have saved a file meanwhile
             scratch.replace(target)
     except OSError as error:

@@ -1,5 +1,6 @@
 """No output costs the user a file, and every command can be run again."""
 
+import os
 import shutil
 import signal
 import subprocess
@@ -81,11 +82,14 @@ def test_the_same_holds_in_python(name, write):
     assert path.read_text() != "mine"
 
 
-@pytest.mark.parametrize("command", [c for c in COMMANDS if c.endswith(("efg", "nfg", "tex", "svg"))])
+@pytest.mark.parametrize("command", [command for command in COMMANDS if "--out" not in command])
 def test_an_output_that_was_edited_is_the_users(cli, command):
     cli(*command.split())
     path = Path(command.split()[-1])
+    written = path.stat()
     path.write_bytes(path.read_bytes().replace(b"2", b"3", 1))
+    assert_refused(cli, command)
+    os.utime(path, ns=(written.st_atime_ns, written.st_mtime_ns))
     assert_refused(cli, command)
 
 
@@ -104,23 +108,20 @@ def test_a_users_own_figure_is_kept(cli, name):
     assert_refused(cli, f"score record.csv --plot {name}")
 
 
-@pytest.mark.parametrize(
-    ("sample", "command"),
-    [
-        ("core/outputs_0.2.0/game.efg", "export -N 2 -T 2"),
-        ("core/outputs_0.2.0/game.nfg", "export -N 2 -T 2"),
-        ("core/outputs_0.2.0/table.tex", "sweep -N 2 -T 2 --latex"),
-        ("core/outputs_0.2.0/strategies.csv", "solve matrix.csv --strategies"),
-        ("evidence/certificate_v1.json", "solve -N 2 -T 2 --certificate"),
-        ("evidence/certificate_v2.json", "solve -N 2 -T 2 --certificate"),
-    ],
-)
-def test_what_a_release_wrote_is_ours(cli, sample, command):
-    assert cli(*command.split(), shutil.copy(TESTS / sample, ".")).status == 0
+@pytest.mark.parametrize("version", [2, 3])
+def test_a_certificate_that_a_release_wrote_is_ours_until_it_is_edited(cli, version):
+    path = Path(shutil.copy(TESTS / f"evidence/certificate_v{version}.json", "."))
+    content, command = path.read_bytes(), f"solve -N 2 -T 2 --certificate {path}"
+    for edited in (content.replace(b"\n", b"\n  "), content[:-9], content[:-1] + b', "note": "mine"\n}'):
+        path.write_bytes(edited)
+        assert_refused(cli, command)
+    path.write_bytes(content)
+    assert cli(*command.split()).status == 0
 
 
 def test_a_paper_with_a_table_pasted_in_is_kept(cli):
-    table = (TESTS / "core/outputs_0.2.0/table.tex").read_text()
+    mc.compare(GAME, []).to_latex("table.tex")
+    table = Path("table.tex").read_text()
     for paper in (f"Intro\n{table}", f"{table}Proof\n", f"{table}Proof\n{table}"):
         Path("paper.tex").write_text(paper)
         assert_refused(cli, "sweep -N 2 -T 2 --latex paper.tex")

@@ -29,7 +29,7 @@ class Choice(NamedTuple):
     exact: str | None
 
 
-STRATEGIES = FileKind("table of strategies", ",".join(Choice._fields).encode() + rb"\r\n")
+STRATEGIES = FileKind("table of strategies")
 
 
 def choices(tree: Tree, result: Result) -> Iterator[Choice]:

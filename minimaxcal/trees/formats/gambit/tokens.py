@@ -17,12 +17,7 @@ from minimaxcal.trees.tree import Tree
 Item = TypeVar("Item")
 
 END = ""
-# Files of 0.2.0 and before have no stamp. Those of repeated games are known by their heading.
-GAME_FILE = FileKind(
-    "game file",
-    rb'[EN]FG \d R "(Calibration|Vector) game, [^"]* adversary" \{ "Adversary" "(Forecaster|Learner)" \}\n'
-    rb'(""\np |\{ \d+ \d+ \}\n\n)',
-)
+GAME_FILE = FileKind("game file")
 
 # A label, a word, or one character: a brace, a comma, or a quote that is never closed.
 _TOKEN = re.compile(r'"(?:[^"\\]++|\\.)*+"|[^\s{},"]++|\S', re.DOTALL)
