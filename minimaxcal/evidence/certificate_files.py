@@ -1,6 +1,7 @@
 """What every kind of certificate shares: the games that it can name, and how its file is laid out."""
 
 import json
+from contextlib import suppress
 from decimal import ROUND_CEILING, ROUND_FLOOR
 from fractions import Fraction
 from itertools import accumulate, pairwise
@@ -17,6 +18,16 @@ from minimaxcal.games.grid import Grid
 from minimaxcal.games.measures import MEASURES
 from minimaxcal.result import Result
 
+
+def _is_intact(content: bytes) -> bool:
+    """The checksum covers the fields. A program that lays them out anew changes the file's ends."""
+    with suppress(ValueError, RecursionError):
+        if content.startswith(b'{\n"format": "%b"' % checker.FORMAT.encode()) and content.endswith(b"\n}"):
+            return bool((data := json.loads(content)).get("sha256") == checker.digest(data))
+    return False
+
+
+CERTIFICATE = FileKind("certificate", is_intact=_is_intact)
 # Weights stay below 2^53, so that every JSON reader holds them exactly.
 BITS = 48
 # Rounding the strategies moves no bound by as much as this.
@@ -95,25 +106,11 @@ def game_fields(
     }
 
 
-def _sealed(data: dict[str, Any]) -> bytes:
+def write_fields(data: dict[str, Any], path: PathLike, overwrite: bool) -> None:
     """One line for each field and each state. The last byte is the closing brace, so no prefix is JSON."""
     data = data | {"sha256": checker.digest(data)}
     lines = ",\n".join(f'"{key}": {json.dumps(value, separators=(",", ":"))}' for key, value in data.items())
-    return f"{{\n{lines}\n}}".replace("]],[", "]],\n[").encode()
-
-
-def _is_intact(content: bytes) -> bool:
-    try:
-        return checker.FORMAT.encode() in content[:99] and _sealed(dict(json.loads(content))) == content
-    except (ValueError, TypeError, RecursionError):
-        return False
-
-
-CERTIFICATE = FileKind("certificate", is_intact=_is_intact)
-
-
-def write_fields(data: dict[str, Any], path: PathLike, overwrite: bool) -> None:
-    content = _sealed(data)
+    content = f"{{\n{lines}\n}}".replace("]],[", "]],\n[").encode()
     require_size(len(content), "The certificate")
     with replacing(path, CERTIFICATE, overwrite=overwrite) as scratch:
         scratch.write_bytes(content)

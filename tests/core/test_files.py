@@ -108,11 +108,11 @@ def test_a_users_own_figure_is_kept(cli, name):
     assert_refused(cli, f"score record.csv --plot {name}")
 
 
-@pytest.mark.parametrize("version", [2, 3])
+@pytest.mark.parametrize("version", [1, 2, 3])
 def test_a_certificate_that_a_release_wrote_is_ours_until_it_is_edited(cli, version):
     path = Path(shutil.copy(TESTS / f"evidence/certificate_v{version}.json", "."))
     content, command = path.read_bytes(), f"solve -N 2 -T 2 --certificate {path}"
-    for edited in (content.replace(b"\n", b"\n  "), content[:-9], content[:-1] + b', "note": "mine"\n}'):
+    for edited in (content.replace(b"\n", b"\n  "), content[:-9], content.replace(b"1/4", b"1/5")):
         path.write_bytes(edited)
         assert_refused(cli, command)
     path.write_bytes(content)
