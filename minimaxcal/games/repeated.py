@@ -18,6 +18,7 @@ from minimaxcal.games.measures.measure import Measure, Tally
 from minimaxcal.games.measures.spot_checks import spot_check
 
 ADVERSARIES = ("adaptive", "oblivious")
+FLOAT_NOTE = "A strategy or the measure gave floats; the bounds refer to those floats, taken exactly."
 
 State = tuple[int, ...]
 # The coordinates of a step that are not 0, each with its entry.
@@ -77,8 +78,6 @@ class Rules(ABC):
     scale: int
     # A bound on the l1 norm of what one round adds to the biases.
     step_norm: Fraction
-    # The largest error of any `total` so far. Only a vectorized measure has one, and results allow for it.
-    rounding = Fraction(0)
     # The game's size for a message, such as "N = 3, T = 27".
     label: str
     # The forecasts of a calibration game, and each of them times `scale`.
@@ -135,13 +134,7 @@ class Rules(ABC):
         """The rounds times the payment in a final state; a float only if a user's measure gives one."""
         check_budget("Computing the measure")  # which may take any time, and is called in many loops
         biases, counts = state[: self.dimension], state[self.dimension :]
-        tally = Tally(self.scale, self.points, biases, counts, rounds or self.horizon)
-        if self.measure.exact or not self.measure.vectorized:
-            return self.measure.evaluate(tally)
-        total, error = self.measure.in_floats(tally)
-        if error > self.rounding:
-            self.rounding = Fraction(error)
-        return total
+        return self.measure.evaluate(Tally(self.scale, self.points, biases, counts, rounds or self.horizon))
 
     def check_measure(self) -> None:
         """Refuse a measure that is seen not to be as it declares."""

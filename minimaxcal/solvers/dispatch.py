@@ -10,7 +10,7 @@ from minimaxcal.core.budget import DEFAULT_SECONDS, Budget, Cost, spending, spen
 from minimaxcal.core.errors import InputError, OutOfReachError, TooLargeError
 from minimaxcal.core.quantities import count_text
 from minimaxcal.files.checkpoints import without_saving
-from minimaxcal.games.repeated import read_choice
+from minimaxcal.games.repeated import FLOAT_NOTE, read_choice
 from minimaxcal.induction.brackets import DEFAULT_WIDTH
 from minimaxcal.players.sides import Adversary, Forecaster, bind, machine_of
 from minimaxcal.result import Players, Result, Strategy, around_value
@@ -146,8 +146,8 @@ def _before_last_resort(question: Question, budget: Budget) -> Budget:
 
 def _finished(result: Result, engine: Engine, tolerance_helps: bool) -> Result:
     question = engine.question
-    if error := question.game.rules.rounding / question.game.horizon:
-        result = replace(result, lower=result.lower - error, upper=result.upper + error, exact=None)
+    if question.game.rules.measure.pays_floats:
+        result = replace(result, exact=None, notes=tuple(dict.fromkeys((FLOAT_NOTE, *result.notes))))
     if not engine.brackets:
         result = noting_width(
             result, question.tolerance or (DEFAULT_WIDTH if engine.rounds else engine.width)

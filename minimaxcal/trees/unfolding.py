@@ -12,13 +12,12 @@ from minimaxcal.core.budget import Budget
 from minimaxcal.core.errors import TooLargeError
 from minimaxcal.core.quantities import count_text
 from minimaxcal.core.rationals import Rational
-from minimaxcal.games.repeated import RepeatedGame, Rules, State
+from minimaxcal.games.repeated import FLOAT_NOTE, RepeatedGame, Rules, State
 from minimaxcal.trees.builder import TreeBuilder
 from minimaxcal.trees.nodes import CHANCE, MAX_NODES, InformationSet
 from minimaxcal.trees.tree import Tree
 
-FLOAT_MEASURE = "The measure returned floats. The bounds refer to those floats, and no value is called exact."
-
+FLOAT_MEASURE = FLOAT_NOTE
 _SMALLER = "Choose fewer rounds or fewer actions."
 _SMALLER_OR_MORE = "Choose fewer rounds or fewer actions, or raise the limit."
 _BYTES_PER_NODE = 350
@@ -99,7 +98,7 @@ def build_tree(game: RepeatedGame, budget: Budget) -> Tree:
                 seen = history.then(x * pairs + shown, len(forecasts) * pairs, f"{context}{forecasts[x]}:{y}")
                 pending.append((left - 1, following[x], blind or seen, seen, None, None))
     if not payments.exact:
-        builder.mark_inexact(FLOAT_MEASURE)
+        builder.mark_inexact(FLOAT_NOTE)
     return Tree(_title(game), ("Adversary", "Forecaster" if rules.grid else "Learner"), "", builder.build())
 
 

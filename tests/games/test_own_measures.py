@@ -9,6 +9,7 @@ import numpy as np
 import pytest
 
 import minimaxcal as mc
+from minimaxcal.induction.states.endings import Endings
 
 
 def game_of(measure, size=3, horizon=5):
@@ -74,11 +75,34 @@ def test_a_vectorized_measure_has_the_value_of_its_named_twin(horizon):
     assert result.lower <= named.value <= result.upper < result.lower + 1e-10
 
 
-@pytest.mark.parametrize("method", ["fractions", "lattice", "lp"])
-def test_bounds_allow_for_the_rounding_of_the_biases(method):
-    steep = mc.Measure(lambda b: 1000 * (b[:, 0] - 0.3125), vectorized=True)
-    result = mc.solve(mc.CalibrationGame(["2/3"], 1, measure=steep), method=method)
-    assert result.lower <= Fraction(1000, 48) <= result.upper < result.lower + 1e-9
+@pytest.mark.parametrize("grid", [mc.Grid.midpoints(3), ["1/7", Fraction(2**60, 2**61 + 1)]])
+def test_the_payments_are_the_floats_that_a_vectorized_measure_returns(grid):
+    def noisy(first, last):
+        return 1e3 * ((first + 1) - 1 - first) + abs(first + last) ** 0.5 + first
+
+    scalar = mc.Measure(lambda b: noisy(*np.array([[float(b[0])], [float(b[-1])]]))[0])
+    vectorized = mc.Measure(lambda b: noisy(b[:, 0], b[:, -1]), vectorized=True)
+    truth = mc.solve(mc.CalibrationGame(grid, 3, measure=scalar), method="fractions")
+    for method in ("fractions", "general", "lattice", "lp"):
+        result = mc.solve(mc.CalibrationGame(grid, 3, measure=vectorized), method=method)
+        assert result.lower <= truth.lower <= result.upper < result.lower + 1e-12
+        assert (result.exact, result.notes) == (None, truth.notes)
+
+
+@pytest.mark.parametrize("total", [lambda b: abs(b).sum(axis=1), lambda b: b @ np.sqrt(np.arange(11))])
+def test_a_state_has_one_float_alone_and_among_others(total):
+    rules = game_of(mc.Measure(total, vectorized=True), 11, 30).rules
+    states = np.random.default_rng(0).integers(-99, 99, (203, 11))
+    assert Endings(rules).totals(states).tolist() == [rules.total(tuple(row)) for row in states.tolist()]
+
+
+def test_floats_stand_in_for_an_exact_form_only_if_they_are_declared_near():
+    def coarse(biases):
+        return abs(biases).sum(axis=1) * (1 + 2**-42)
+
+    measure = mc.Measure(coarse, vectorized=True, exact=mc.MEASURES["ece"].exact)
+    result = mc.solve(game_of(measure), method="lattice")
+    assert result.lower <= mc.solve(game_of("ece"), exact=True).exact <= result.upper
 
 
 def test_a_name_does_not_make_a_measure_ours(tmp_path):
@@ -141,7 +165,7 @@ def test_a_bad_vectorized_total_gives_no_number(total, message, horizon):
         mc.solve(game_of(mc.Measure(total, vectorized=True), 3, horizon))
 
 
-@pytest.mark.parametrize(("size", "threshold"), [(3, Fraction(21, 10)), (2, Fraction(3))])
+@pytest.mark.parametrize(("size", "threshold"), [(3, Fraction(21, 10)), (2, Fraction(25, 8))])
 def test_a_tail_probability_is_solved_where_rounding_cannot_change_it(size, threshold):
     tail = mc.Measure(lambda b: 9 * (abs(b).sum(axis=1) > float(threshold)), vectorized=True)
     truth = mc.solve(game_of(lambda b: 9 * (sum(map(abs, b)) > threshold), size, 9))
@@ -149,8 +173,38 @@ def test_a_tail_probability_is_solved_where_rounding_cannot_change_it(size, thre
     assert mc.solve(game_of(tail, size, 9)).value == pytest.approx(truth.value, abs=1e-12)
 
 
+@pytest.mark.parametrize("method", ["fractions", "general", "lattice"])
+@pytest.mark.parametrize(
+    "total",
+    [
+        lambda b: 6 * (abs(b / 6).sum(axis=1) > 1 / 3),
+        lambda b: abs(b).sum(axis=1) >= 4.5,
+        lambda b: b[:, 0] > 0,
+        lambda b: 1000 * abs(b).sum(axis=1) + (b[:, 0] == 4.5) / 1000,
+    ],
+)
+def test_a_jump_is_refused_where_the_biases_are_exact_floats_too(total, method):
+    with pytest.raises(mc.InputError, match="jumps"):
+        mc.solve(game_of(mc.Measure(total, vectorized=True), 2, 6), method=method)
+
+
+@pytest.mark.parametrize("size", [2, 3])
+@pytest.mark.parametrize("power", [1 / 2, 1 / 4])
+def test_a_cusp_is_no_jump(size, power):
+    cusps = mc.Measure(lambda b: abs(b.sum(axis=1) - 0.5) ** power + abs(b[:, 0]) ** power, vectorized=True)
+    twin = mc.Measure(lambda b: abs(sum(map(float, b)) - 0.5) ** power + abs(b[0]) ** power)
+    assert mc.solve(game_of(cusps, size)).value == pytest.approx(
+        mc.solve(game_of(twin, size)).value, abs=1e-4
+    )
+
+
+def test_the_edge_of_a_measures_domain_is_no_jump():
+    roots = mc.Measure(lambda sums: np.sqrt(sums).sum(axis=1), vectorized=True)
+    assert mc.solve(mc.VectorGame([[(0, 1), (1, 0)]], 2, roots)).value == pytest.approx(1)
+
+
 def test_a_steep_slope_is_no_jump():
     steep = mc.Measure(lambda b: 1e4 * (abs(b).sum(axis=1) - 1.5).clip(0, 1e-4), vectorized=True)
     truth = mc.solve(game_of(lambda b: int(sum(map(abs, b)) > 1.5)), exact=True).exact
     result = mc.solve(game_of(steep))
-    assert result.lower <= truth <= result.upper < truth + 1e-8
+    assert result.value == pytest.approx(truth, abs=1e-10)

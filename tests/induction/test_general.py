@@ -388,12 +388,6 @@ def test_many_small_rounds_count_towards_the_memory():
     assert peak < 160_000
 
 
-def test_a_guarantee_allows_for_a_vectorized_measures_rounding():
-    """In floats, three times this payoff is rounded down."""
-    game = mc.VectorGame([[("1/9",)]], 3, mc.Measure(lambda sums: sums[:, 0] - 0.25, vectorized=True))
-    assert mc.solve(game, method="fractions").forecaster.guarantee >= Fraction(1, 36)
-
-
 def test_a_checkpoint_knows_the_symmetries_that_its_states_were_listed_with(tmp_path, monkeypatch):
     monkeypatch.setattr(checkpoints, "SECONDS_BETWEEN_SAVES", 0)
     monkeypatch.setattr(checkpoints, "SAVES_IN_A_LONG_JOB", 10**12)

@@ -144,7 +144,7 @@ def test_a_measure_sees_the_final_states_and_no_others(points, counts):
 
 def test_a_mirror_that_fails_in_one_state_is_not_used():
     def total(biases):
-        return abs(biases).sum(axis=1) - 50 * (biases == (-7 / 8, -9 / 8, 1 / 8, 0)).all(axis=1)
+        return abs(biases).sum(axis=1) - 50 * np.isclose(biases, (-7 / 8, -9 / 8, 1 / 8, 0)).all(axis=1)
 
     def exact(biases):
         return sum(map(abs, biases)) - 50 * (biases == (-7 / 8, -9 / 8, 1 / 8, 0))

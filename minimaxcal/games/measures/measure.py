@@ -69,7 +69,7 @@ class Measure:
         Call ``total(biases, counts)``, where `counts` says how often each forecast was used.
     vectorized : bool
         The arguments are NumPy arrays with a row for each state, the biases in floats, and `total` returns
-        one number for each row.
+        one number for each row. Unless `exact` is given, the game's payments are those numbers.
     name : str, optional
         What tables and pictures call the measure.
     grid : bool
@@ -78,8 +78,8 @@ class Measure:
         The same total as a fraction, from whole numbers. Its argument has `scale`, `rounds`, `counts`, and
         `points` and `biases`, which are the forecasts and the biases times `scale`.
     well_conditioned : bool
-        A vectorized total of n coordinates is within 6 n + 24 roundings of the largest l1 norm that a
-        final state can have. It is then called once for each state, with no search for jumps.
+        A vectorized total of n coordinates is off by at most 6 n + 24 roundings of the largest l1 norm that
+        a final state can have. It may then stand in for `exact`, and is not searched for jumps.
     thread_safe : bool
         A vectorized total may be called from several threads at once.
     seconds : function, optional
@@ -165,7 +165,10 @@ class Measure:
         if self.exact:
             return self.exact(tally)
         if self.vectorized:
-            return self.in_floats(tally)[0]
+            from minimaxcal.games.measures.vectorized import VectorizedTotal
+
+            vectorized = VectorizedTotal(self, tally.scale, tally.points, tally.rounds)
+            return vectorized.of_one(tally.biases, tally.counts)
         biases = tuple(Fraction(bias, tally.scale) for bias in tally.biases)
         arguments = (biases, tuple(tally.counts)) if self.counts else (biases,)
         if self.grid:
@@ -182,13 +185,10 @@ class Measure:
             "It must return a finite number."
         )
 
-    def in_floats(self, tally: Tally) -> tuple[float, float]:
-        """A vectorized total of one state, and its error."""
-        from minimaxcal.games.measures.vectorized import VectorizedTotal
-
-        return VectorizedTotal(self, tally.scale, tally.points, tally.rounds).of_one(
-            tally.biases, tally.counts
-        )
+    @property
+    def pays_floats(self) -> bool:
+        """Whether every total is known to be a float: the one that a vectorized `total` returns."""
+        return self.vectorized and not self.exact
 
     def _require_signature(self) -> None:
         if not callable(self.total):

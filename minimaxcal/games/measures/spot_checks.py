@@ -96,16 +96,18 @@ def _check_rows(measure: Measure, tallies: Sequence[Tally]) -> None:
     from minimaxcal.games.measures.vectorized import VectorizedTotal
 
     scale, points, _, _, rounds = tallies[0]
-    if max(scale, rounds, *(abs(bias) for tally in tallies for bias in tally.biases)) >= 2**62:
-        return  # such states are only ever evaluated one at a time
-    # With as many rows as columns, a total over the wrong axis would have the right shape.
-    tallies = tallies[len(tallies) == len(tallies[0].biases) :]
-    biases, counts = np.array([t.biases for t in tallies]), np.array([t.counts for t in tallies], dtype=int)
-    norm = float(max(map(_norm, tallies)))
-    wary = VectorizedTotal(replace(measure, well_conditioned=False), scale, points, rounds)
-    totals, error = wary.of_many(biases, counts, norm)
-    for tally, total in zip(tallies, totals.tolist(), strict=True):
-        if abs(mpq(total) - mpq(measure.evaluate(tally))) > error + _FLOAT_SLACK * (abs(total) + norm):
+    if rounds >= 2**63:
+        return  # no pass takes so many rounds, and their counts fit no array
+    biases, counts = (
+        np.array([t.biases for t in tallies], dtype=object),
+        np.array([t.counts for t in tallies]),
+    )
+    norm = max(map(_norm, tallies))
+    # The search for jumps also tries the declaration that there are none.
+    wary = replace(measure, well_conditioned=False)
+    totals = VectorizedTotal(wary, scale, points, rounds).of_many(biases, counts)
+    for tally, total in zip(tallies, map(mpq, totals.tolist()), strict=True):
+        if abs(total - mpq(measure.evaluate(tally))) > _FLOAT_SLACK * (abs(total) + norm):
             if measure.exact:
                 raise _false("exact", tally)
             raise InputError(

@@ -1,4 +1,4 @@
-"""Calls a vectorized total on biases rounded to floats, and bounds what the rounding does to it."""
+"""Calls a vectorized total so that each state gets one float, whichever states it is asked about with."""
 
 import math
 import sys
@@ -13,13 +13,18 @@ from minimaxcal.core.rationals import ROUNDING, nearest_float
 from minimaxcal.core.users_code import runs_users_code
 
 LARGEST_TOTAL = sys.float_info.max / 16
+# NumPy adds up a lone row in another order than many, and BLAS so treats the rows after its last full group.
+_ROW_GROUP = 16
 # Biases are moved by between one and two times this share of themselves: far more than rounding moves them.
-_NUDGE = 2.0**-46
-# A total that moves by less than this share of its scale just adds to the error.
-_HARMLESS = 2.0**-38
-# A steep slope moves a total in proportion to the nudge. A jump moves it as far under any nudge.
-_SHOVE = 2.0**12
-_LEAST_GROWTH = 2.0**8
+_NUDGE = 2.0**-42
+# Those that are 0 share this much of their state's nudge, which is too little to cancel the others' moves.
+_NUDGE_OF_ZEROS = 2.0**-4
+# A total that moves by less than this share of its scale is not looked at again.
+_HARMLESS = 2.0**-37
+# A larger nudge moves a continuous total further, even at a cusp as sharp as a seventh root's. A jump moves
+# it as far under any nudge.
+_SHOVE = 2.0**8
+_LEAST_GROWTH = 2
 
 
 class VectorizedTotal:
@@ -32,61 +37,49 @@ class VectorizedTotal:
             self._keywords = {"grid": np.array([point / scale for point in points]), "rounds": rounds}
             self._keywords["grid"].flags.writeable = False
 
-    def of_one(self, scaled: Sequence[int], uses: Sequence[int]) -> tuple[float, float]:
-        """The total of whole numbers of any length, and its error."""
-        biases = [Fraction(bias, self._scale) for bias in scaled]
-        floats = np.array([list(map(nearest_float, biases))])
-        counts = np.array([uses], dtype=np.int64)
-        rounded = np.array([[near != bias for near, bias in zip(floats[0].tolist(), biases, strict=True)]])
-        totals = self._finite(floats, counts)
-        size, moved = max(abs(floats).sum(), abs(totals[0])), 0.0
-        if rounded.any() and not self._measure.well_conditioned:
-            moved = self._refuse_jumps(floats, counts, rounded, totals, size)[0]
-        return float(totals[0]), float(moved + _roundings(floats) * size)
+    def of_one(self, scaled: Sequence[int], counts: Sequence[int]) -> float:
+        return float(self.of_many(np.array([scaled], dtype=object), np.array([counts], dtype=np.int64))[0])
 
-    def of_many(self, scaled: Any, counts: Any, norm: float) -> tuple[Any, float]:
-        """The totals of rows of int64, whose biases have an l1 norm of at most `norm`, and their error."""
-        # With each column in one piece, NumPy reduces along short rows many times faster.
-        biases = np.divide(scaled, float(self._scale), order="F")
+    def of_many(self, scaled: Any, counts: Any) -> Any:
+        """The totals of rows of whole numbers. The function gets the float nearest to each bias."""
+        if max(self._scale, scaled.max(), -scaled.min()) <= 2**53:
+            # With each column in one piece, NumPy reduces along short rows many times faster.
+            biases = scaled.astype(float, order="F")
+            biases /= self._scale
+        else:
+            rows = [[nearest_float(Fraction(bias, self._scale)) for bias in row] for row in scaled.tolist()]
+            biases = np.array(rows, order="F")
         totals = self._finite(biases, counts)
-        roundings = _roundings(biases)
-        if self._measure.well_conditioned:
-            return totals, roundings * norm
-        size, moved = max(norm, totals.max(), -totals.min()), 0.0
-        odd_part = self._scale // (self._scale & -self._scale)
-        short = norm * self._scale < 2**53
-        if odd_part > 1 or not short:
-            moves = self._moves(biases, counts, totals, _NUDGE * _weights(biases.shape[1]))
-            if not moves.max() <= _HARMLESS * size:
-                rows = np.flatnonzero(~(moves <= _HARMLESS * size))
-                rounded = scaled[rows] % odd_part != 0 if short and odd_part < 2**53 else biases[rows] != 0
-                moves[rows] = self._refuse_jumps(biases[rows], counts[rows], rounded, totals[rows], size)
-            moved = moves.max()
-        return totals, float(moved + roundings * size)
+        if not self._measure.well_conditioned:
+            self._refuse_jumps(biases, counts, totals)
+        return totals
 
-    def _refuse_jumps(self, biases: Any, counts: Any, rounded: Any, totals: Any, size: float) -> Any:
-        """How far each total moves when only the biases that were `rounded` are nudged."""
-        nudges = _NUDGE * _weights(biases.shape[1]) * rounded
+    def _refuse_jumps(self, biases: Any, counts: Any, totals: Any) -> None:
+        """At a jump, the function's own rounding decides the payment, even if the biases are exact."""
+        size, norms = biases.shape[1], np.maximum(abs(biases).sum(axis=1), 1 / self._scale)
+        zeros = (biases == 0) & (counts > 0) if self._measure.counts else biases == 0
+        nudges = np.multiply(zeros, (norms * (_NUDGE_OF_ZEROS / size))[:, np.newaxis], order="F")
+        nudges += biases
+        nudges *= _NUDGE * _weights(size)
         moves = self._moves(biases, counts, totals, nudges)
-        steady = moves <= _HARMLESS * size
-        if not steady.all():
-            steady |= moves * _LEAST_GROWTH <= self._moves(biases, counts, totals, _SHOVE * nudges)
-            steady &= np.isfinite(moves)
-        if not steady.all():
+        rows = np.flatnonzero(moves > _HARMLESS * np.maximum(norms, abs(totals)))
+        if not len(rows):
+            return
+        further = self._moves(biases[rows], counts[rows], totals[rows], _SHOVE * nudges[rows])
+        if (jumps := rows[moves[rows] >= further / _LEAST_GROWTH]).size:
             raise InputError(
-                f"The measure jumps at the biases {_shown(biases[steady.argmin()])}, so rounding them to "
-                "floats changes its total. Move the jump off the final states, or leave out vectorized=True "
-                "to get the biases as exact fractions."
+                f"The measure jumps at the biases {_shown(biases[jumps[0]])}, where rounding could decide "
+                "its total. Put the jump between two final states, or leave out vectorized=True to get the "
+                "biases as exact fractions."
             )
-        return moves
 
     def _moves(self, biases: Any, counts: Any, totals: Any, nudges: Any) -> Any:
-        above, below = (self._call(biases * (1 + sign * nudges), counts) for sign in (1, -1))
-        return np.maximum(abs(above - totals), abs(below - totals))
+        above, below = self._call(biases + nudges, counts), self._call(biases - nudges, counts)
+        # A NaN lies past the edge of the function's domain, as below 0 for a root, and is passed over.
+        return np.fmax(abs(above - totals), abs(below - totals))
 
     def _finite(self, biases: Any, counts: Any) -> Any:
-        # The function gets a copy, which it may change.
-        totals = self._call(biases.copy(order="K"), counts)
+        totals = self._call(biases, counts)
         if not max(totals.max(), -totals.min()) <= LARGEST_TOTAL:
             row = (abs(totals) <= LARGEST_TOTAL).argmin()
             raise InputError(
@@ -97,23 +90,35 @@ class VectorizedTotal:
 
     @runs_users_code
     def _call(self, biases: Any, counts: Any) -> Any:
-        arguments = (biases, counts.copy(order="F")) if self._measure.counts else (biases,)
+        arguments = [_padded(biases, float)]
+        if self._measure.counts:
+            arguments.append(_padded(counts, np.int64))
+        shape = arguments[0].shape
         # `np.where(counts > 0, biases / counts, 0)` is a fair way to write a total.
         with np.errstate(all="ignore"):
             totals = np.asarray(self._measure.total(*arguments, **self._keywords))
-        if totals.shape != (len(biases),) or totals.dtype.kind not in "fiub":
+        if totals.shape != shape[:1] or totals.dtype.kind not in "fiub":
             raise InputError(
                 f"A vectorized measure must return one real number for each row. For biases of shape "
-                f"{biases.shape} it returned {totals.dtype} of shape {totals.shape}. Reduce with axis=1."
+                f"{shape} it returned {totals.dtype} of shape {totals.shape}. Reduce with axis=1."
             )
         if totals.dtype.kind == "f" and totals.dtype.itemsize < 8:
             raise InputError(f"The measure returned {totals.dtype}, which is too coarse. Use float64.")
-        return totals.astype(float)
+        return totals[: len(biases)].astype(float)
 
 
-def _roundings(biases: Any) -> float:
-    """What the total's own arithmetic is allowed, as a share of its scale."""
-    return float(6 * biases.shape[1] + 24) * ROUNDING
+def conditioned_error(coordinates: int, norm: float) -> float:
+    """How far a `well_conditioned` total is from its exact form, if no l1 norm exceeds `norm`."""
+    return (6 * coordinates + 24) * ROUNDING * norm
+
+
+def _padded(rows: Any, dtype: type) -> Any:
+    """A copy, which the function may change, with its last row repeated to fill a group."""
+    length = len(rows) + -len(rows) % _ROW_GROUP
+    # With as many rows as columns, a total over the wrong axis would have the right shape.
+    padded: Any = np.empty((length + _ROW_GROUP * (length == rows.shape[1]), rows.shape[1]), dtype, order="F")
+    padded[: len(rows)], padded[len(rows) :] = rows, rows[-1]
+    return padded
 
 
 def _weights(size: int) -> Any:

@@ -18,14 +18,13 @@ from minimaxcal.core.budget import check_budget
 from minimaxcal.core.matrix_game import Equilibrium, Matrix
 from minimaxcal.core.mixes import Mix, Move, pure_mix
 from minimaxcal.core.rationals import Rational
-from minimaxcal.games.repeated import RepeatedGame, State
+from minimaxcal.games.repeated import FLOAT_NOTE, RepeatedGame, State
 from minimaxcal.induction.one_round.backups import Backup
 from minimaxcal.induction.states.simplifying import Simplifier
 from minimaxcal.players.machine import Machine, Picklable
 from minimaxcal.players.sides import Adversary, Forecaster
 from minimaxcal.result import Result, proven
 
-FLOAT_NOTE = "A strategy or the measure gave floats; the bounds refer to those floats, taken exactly."
 FIXED_REMEDY = (
     "Lower T, give the strategy as a StateMachine with few distinct states, or estimate with simulate."
 )

@@ -8,7 +8,7 @@ from numpy.typing import NDArray
 
 from minimaxcal.core.errors import InputError
 from minimaxcal.core.rationals import ROUNDING, nearest_float
-from minimaxcal.games.measures.vectorized import LARGEST_TOTAL, VectorizedTotal
+from minimaxcal.games.measures.vectorized import LARGEST_TOTAL, VectorizedTotal, conditioned_error
 from minimaxcal.games.repeated import Rules
 
 _ARRAY_SECONDS = 8e-9  # per state and coordinate
@@ -34,7 +34,9 @@ class Endings:
         norm = rules.horizon * rules.step_norm
         self._norm, self.largest = nearest_float(norm), nearest_float(norm * _stretch(rules))
         self._vectorized = None
-        if measure.vectorized and rules.scale < _LARGEST_SCALE:
+        # Floats stand in for an exact form only where they are known to be near it.
+        is_near = measure.vectorized and measure.well_conditioned and rules.scale < _LARGEST_SCALE
+        if measure.pays_floats or is_near:
             self._vectorized = VectorizedTotal(measure, rules.scale, rules.points, rules.horizon)
         self.thread_safe = bool(self._vectorized and measure.thread_safe)
         self.seconds = len(rules.start) * (_ARRAY_SECONDS if self._vectorized else _PYTHON_SECONDS)
@@ -55,15 +57,18 @@ class Endings:
         return totals
 
     def _block(self, states: NDArray[np.int64]) -> tuple[NDArray[np.float64], float]:
-        size = self._rules.dimension
-        if self._vectorized and states.dtype.kind == "i":
-            return self._vectorized.of_many(states[:, :size], states[:, size:], self._norm)
-        exact = [self._rules.total(tuple(state)) for state in states.tolist()]
-        totals = np.array([total if isinstance(total, float) else nearest_float(total) for total in exact])
+        size, pays_floats = self._rules.dimension, self._rules.measure.pays_floats
+        if self._vectorized and (pays_floats or states.dtype.kind == "i"):
+            totals = self._vectorized.of_many(states[:, :size], states[:, size:])
+            if not pays_floats:
+                return totals, conditioned_error(size, self._norm)
+        else:
+            exact = [self._rules.total(tuple(state)) for state in states.tolist()]
+            totals = np.array([paid if isinstance(paid, float) else nearest_float(paid) for paid in exact])
         largest = float(abs(totals).max())
         if largest > LARGEST_TOTAL:
             raise InputError(f"The measure reaches {largest:.1e}, too large for floats. Scale it down.")
-        return totals, max(ROUNDING * max(largest, _LEAST_SIZE), float(self._rules.rounding))
+        return totals, ROUNDING * max(largest, _LEAST_SIZE)
 
 
 def _stretch(rules: Rules) -> Fraction:

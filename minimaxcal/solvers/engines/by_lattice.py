@@ -6,11 +6,11 @@ from typing import cast
 
 from minimaxcal.core.budget import Budget, Cost
 from minimaxcal.games.calibration import settles_biases
+from minimaxcal.games.repeated import FLOAT_NOTE
 from minimaxcal.induction.brackets import DEFAULT_WIDTH, result_of
 from minimaxcal.induction.laws.brackets import PARTS_SECONDS, law_bracket
 from minimaxcal.induction.passes.lattice.lattice import LatticePass
 from minimaxcal.induction.passes.lattice.plans import LatticePlan, lattice_pass
-from minimaxcal.induction.passes.positions import FLOAT_NOTE
 from minimaxcal.players.sides import Adversary, Forecaster
 from minimaxcal.result import Result
 from minimaxcal.solvers.question import CompiledEngine, Question

@@ -12,13 +12,12 @@ from minimaxcal.core.memory import collecting_rarely
 from minimaxcal.core.mixes import Move
 from minimaxcal.core.rationals import Rational
 from minimaxcal.files.checkpoints import is_checkpointing
-from minimaxcal.games.repeated import History, RepeatedGame, Rules, has_named_measure
+from minimaxcal.games.repeated import FLOAT_NOTE, History, RepeatedGame, Rules, has_named_measure
 from minimaxcal.induction.one_round.backups import Backup
 from minimaxcal.induction.passes.exact.beliefs import BeliefSpace, StandIn
 from minimaxcal.induction.passes.exact.guard import Guard
 from minimaxcal.induction.passes.exact.listing import Layer, Listing, SavedListing, Values
 from minimaxcal.induction.passes.positions import (
-    FLOAT_NOTE,
     GameSpace,
     Position,
     Space,
@@ -62,8 +61,7 @@ def solve(
     exact = space.exact and all(machine.exact for machine in (forecaster, adversary) if machine)
 
     def built() -> tuple[Adversary, Forecaster]:
-        # A vectorized measure's totals were rounded, and the guarantee must allow for that as results do.
-        first, second = players(induction, result.upper + game.rules.rounding / game.horizon)
+        first, second = players(induction, result.upper)
         if blind:
             machine_of(first).sees_learner = False
         return first, Forecaster(game, blind, second.name) if blind else second

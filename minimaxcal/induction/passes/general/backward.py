@@ -15,7 +15,7 @@ from minimaxcal.core.errors import OutOfReachError, TooLargeError
 from minimaxcal.core.quantities import count_text
 from minimaxcal.core.rationals import Rational
 from minimaxcal.files.checkpoints import is_checkpointing
-from minimaxcal.games.repeated import RepeatedGame, has_named_measure
+from minimaxcal.games.repeated import FLOAT_NOTE, RepeatedGame, has_named_measure
 from minimaxcal.induction.one_round.backups import Backup
 from minimaxcal.induction.passes.general import costs
 from minimaxcal.induction.passes.general.fixed_sides import FixedSides
@@ -23,7 +23,6 @@ from minimaxcal.induction.passes.general.resuming import SavedWork
 from minimaxcal.induction.passes.general.rounds import Layer, Rounds, Valued, bits_for
 from minimaxcal.induction.passes.positions import (
     FIXED_REMEDY,
-    FLOAT_NOTE,
     GameSpace,
     Position,
     Valuation,

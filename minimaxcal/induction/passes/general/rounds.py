@@ -131,9 +131,7 @@ class Rounds:
             values[piece] = endings.totals(self.packing.unpack(layer.keys[piece])[0].T.astype(dtype))
 
         endings.error = Fraction(begun.get("error", 0))
-        # Long integers go through `Rules.total`, which keeps its rounding error without a lock.
-        in_turn = dtype is object or not endings.thread_safe
-        for done, _ in self._each(fill, len(values), begun, in_turn=in_turn):
+        for done, _ in self._each(fill, len(values), begun, in_turn=not endings.thread_safe):
             saved.offer("totals", done, lambda: {"values": values, "error": str(endings.error)})
         return Valued(layer.keys, None, values, float_above(endings.error))
 

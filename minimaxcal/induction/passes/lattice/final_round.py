@@ -22,6 +22,9 @@ from minimaxcal.runtime.threads import in_parallel
 _CHUNK_SECONDS = 0.03
 _STATES_AT_ONCE = 2**14
 _SAMPLED_STATES = 200
+# A mirror image adds its terms in another order, so its total may differ by this many times a total's error.
+# The largest difference is added to the bounds.
+_MIRROR_ERRORS = 128
 
 
 class BrokenMirrorError(Exception):
@@ -79,7 +82,7 @@ class FinalRound:
                 if self._checks_mirror:
                     images = self._endings.totals(_mirror_images(self._rules, states))
                     difference = max(difference, abs(found - images).max(initial=0))
-            if difference > 2 * self._endings.error:
+            if difference > _MIRROR_ERRORS * self._endings.error:
                 raise BrokenMirrorError
             return totals, float(max(totals.max(), -totals.min())), float(difference)
 
@@ -139,7 +142,7 @@ def seems_mirrored(rules: Rules) -> bool:
     steps = np.array([rules.step(x, y) for x in range(rules.dimension) for y in (0, 1)])
     states = rng.multinomial(rules.horizon, rng.dirichlet([0.5] * len(steps), _SAMPLED_STATES)) @ steps
     differences = endings.totals(states) - endings.totals(_mirror_images(rules, states))
-    return bool(abs(differences).max() <= 2 * endings.error)
+    return bool(abs(differences).max() <= _MIRROR_ERRORS * endings.error)
 
 
 def _mirror_images(rules: Rules, states: Integers) -> Integers:
