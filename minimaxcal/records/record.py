@@ -41,7 +41,7 @@ class Record(NamedTuple):
     event: str
 
 
-class Rows:
+class RecordBuilder:
     """Collects rows of text. `unit` is what a row's number counts in messages, such as "Line"."""
 
     def __init__(self, unit: str, options: Options, separator: str = ",") -> None:

@@ -11,14 +11,14 @@ import numpy as np
 
 from minimaxcal.core.errors import InputError
 from minimaxcal.core.rationals import fraction_text, simple_fraction
-from minimaxcal.records.record import Options, Record, Rows
+from minimaxcal.records.record import Options, Record, RecordBuilder
 
 _MOST_FRACTIONS = 1000
 
 
 def read_sequences(columns: dict[str, Iterable[Any]], options: Options) -> Record:
     """Pair the sequences by position. They are in the order that `Options` gives, under their names."""
-    rows = Rows("Position", options)
+    rows = RecordBuilder("Position", options)
     lists = {name: _listed(values, name) for name, values in columns.items()}
     forecasts = lists["forecasts"]
     for name, values in lists.items():

@@ -15,7 +15,7 @@ from minimaxcal.core.quantities import size_text
 from minimaxcal.files.table_reader import SUMMARY, Row, read_aligned, read_rows
 from minimaxcal.files.writing import PathLike
 from minimaxcal.records.cells import read_ratio
-from minimaxcal.records.record import Options, Record, Rows
+from minimaxcal.records.record import Options, Record, RecordBuilder
 
 HEADER_LINES = 100
 MAX_FILE_BYTES = 2 * 10**9
@@ -79,7 +79,7 @@ def _read_lines(lines: Iterator[str], names: Sequence[str], options: Options) ->
     columns = list(map(header.column, names))
     if len(set(columns)) < len(columns):
         raise InputError(f"Two options name the same column, among {names}. Give one column for each.")
-    rows, pick = Rows("Line", options, header.separator), itemgetter(*columns)
+    rows, pick = RecordBuilder("Line", options, header.separator), itemgetter(*columns)
     summaries: dict[str, list[tuple[int, tuple[str, ...]]]] = {}
     for line, cells in _read_columns(chain(top[header.line :], lines), header, columns):
         label, picked = cells[0] or next(filter(None, cells), ""), pick(cells)

@@ -48,7 +48,7 @@ def from_graph(graph: Any) -> tuple[str, tuple[str, str], str, Nodes]:
     names = two_players([str(name) for name in players])
     builder = TreeBuilder(Budget.of(), "Reading the graph")
     constant = read_number(graph.graph.get("constant", 0), "The graph's constant")
-    sets = _InformationSets(graph, builder)
+    sets = _GraphSets(graph, builder)
     pending = [root]
     while pending:
         node = pending.pop()
@@ -86,7 +86,7 @@ def _root(graph: Any) -> Hashable:
     return next(node for node, degree in graph.in_degree if degree == 0)  # type: ignore[no-any-return]
 
 
-class _InformationSets:
+class _GraphSets:
     """A set keeps the number that the graph gives it. One with a name, or nothing, gets a free number."""
 
     def __init__(self, graph: Any, builder: TreeBuilder) -> None:

@@ -104,7 +104,7 @@ def _child(position: _Position, action: int) -> _Position:
 
 
 def _nodes(game: Any, builder: TreeBuilder) -> Nodes:
-    sets = _InformationSets(game.get_type(), builder)
+    sets = _OpenSpielSets(game.get_type(), builder)
     pending: list[Iterator[_Position]] = [iter([(game.new_initial_state(), None)])]
     returns: set[float] = set()
     while pending:
@@ -122,7 +122,7 @@ def _nodes(game: Any, builder: TreeBuilder) -> Nodes:
     return _allowing_for_rounding(nodes, max(map(abs, returns))) if is_rounded else nodes
 
 
-class _InformationSets:
+class _OpenSpielSets:
     def __init__(self, kind: Any, builder: TreeBuilder) -> None:
         self._builder = builder
         self._has_strings = kind.provides_information_state_string

@@ -36,7 +36,7 @@ _WIDE = (
 )
 
 
-class Solution(NamedTuple):
+class ProvenPlans(NamedTuple):
     """What each player's plan guarantees: a lower bound from player 1, an upper bound from player 2."""
 
     lower: Guarantee
@@ -60,13 +60,13 @@ class Solution(NamedTuple):
         )
 
 
-def prove(form: SequenceForm, weights: list[list[Rational]], unit: int | None) -> Solution:
+def prove(form: SequenceForm, weights: list[list[Rational]], unit: int | None) -> ProvenPlans:
     """What the plans in proportion to each player's weights guarantee; see `Decisions.plan` for `unit`."""
     plans = (player.plan(own, unit) for player, own in zip(form.players, weights, strict=True))
-    return Solution(*(guarantee(form, side, plan) for side, plan in enumerate(plans)))
+    return ProvenPlans(*(guarantee(form, side, plan) for side, plan in enumerate(plans)))
 
 
-def solve_form(form: SequenceForm, *, exact: bool, budget: Budget, job: str, remedy: str) -> Solution:
+def solve_form(form: SequenceForm, *, exact: bool, budget: Budget, job: str, remedy: str) -> ProvenPlans:
     """Equal bounds if `exact`; otherwise bounds within `WIDTH`, unless neither floats nor time allow it."""
     work = Work(form, budget, job, remedy)
     if exact:
@@ -102,7 +102,7 @@ class Work:
         seconds = min(seconds, _IMPROVING_SHARE_OF_TIME_LEFT * left)
         return replace(self, budget=self.budget.shortened(seconds, "the time for improving the solution"))
 
-    def in_floats(self, solver: str, tolerance: float) -> Solution:
+    def in_floats(self, solver: str, tolerance: float) -> ProvenPlans:
         with loading("cvxpy"):
             from minimaxcal.trees.lp.in_floats import optimal_weights
 
@@ -110,7 +110,7 @@ class Work:
         with progress.task("Solving the LP", None):
             return prove(self.form, optimal_weights(self.form, solver, tolerance, self.budget), PLAN_UNIT)
 
-    def exactly(self) -> Solution:
+    def exactly(self) -> ProvenPlans:
         with loading("highspy"):
             from minimaxcal.trees.lp.simplex import exact_weights
 
@@ -130,14 +130,14 @@ class Work:
         self.budget.renewed().require(self.job, self.remedy, memory=memory, seconds=seconds)
 
 
-def _refine(best: Solution, work: Work) -> Solution:
+def _refine(best: ProvenPlans, work: Work) -> ProvenPlans:
     """Narrow the bounds if they are wide. A step that fails leaves those that are proven already."""
     work = work.for_improving()
     for step in (lambda: work.in_floats("CLARABEL", 1e-12), work.exactly):
         if not best.is_tight:
             with suppress(SolverError, TooLargeError):
                 found = step()
-                best = Solution(
+                best = ProvenPlans(
                     max(found.lower, best.lower, key=lambda proof: proof.payoff),
                     min(found.upper, best.upper, key=lambda proof: proof.payoff),
                 )

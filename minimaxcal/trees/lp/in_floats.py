@@ -30,7 +30,7 @@ _DEVEX = 1
 _NO_SCALING = 0
 
 
-class Program(NamedTuple):
+class CvxpyProgram(NamedTuple):
     """The problem, its variable y, and the matrices that it is made of."""
 
     problem: Any
@@ -42,13 +42,15 @@ class Program(NamedTuple):
     f: Any
 
 
-def program(form: SequenceForm, A: Any, *, bonus: Any = None, stake: float = 1.0) -> Program:
+def program(form: SequenceForm, A: Any, *, bonus: Any = None, stake: float = 1.0) -> CvxpyProgram:
     """The program above for the payoffs `A`, with `bonus` added to A y and with f multiplied by `stake`."""
     E, F = map(_constraint_matrix, form.players)
     e, f = np.eye(1, E.shape[0])[0], stake * np.eye(1, F.shape[0])[0]
     q, y = cvxpy.Variable(len(e), name="q"), cvxpy.Variable(F.shape[1], name="y", nonneg=True)
     earned = A @ y if bonus is None else A @ y + bonus
-    return Program(cvxpy.Problem(cvxpy.Minimize(e @ q), [E.T @ q >= earned, F @ y == f]), y, A, E, e, F, f)
+    return CvxpyProgram(
+        cvxpy.Problem(cvxpy.Minimize(e @ q), [E.T @ q >= earned, F @ y == f]), y, A, E, e, F, f
+    )
 
 
 def optimal_weights(form: SequenceForm, solver: str, tolerance: float, budget: Budget) -> list[list[int]]:
@@ -72,7 +74,7 @@ def whole_weights(plan: Any) -> list[int]:
     return list(map(int, np.clip(np.nan_to_num(plan), 0, 2) * _WEIGHT_UNIT))
 
 
-def _solve(built: Program, solver: str, options: dict[str, Any], budget: Budget) -> list[list[int]]:
+def _solve(built: CvxpyProgram, solver: str, options: dict[str, Any], budget: Budget) -> list[list[int]]:
     built.problem.solve(solver=(_Highs if solver == cvxpy.HIGHS else _Clarabel)(options, budget))
     return [whole_weights(built.problem.constraints[0].dual_value), whole_weights(built.plan.value)]
 

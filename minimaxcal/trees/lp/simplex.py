@@ -34,7 +34,7 @@ _OPTIONS = {
 }
 
 
-class _Program:
+class _InequalityProgram:
     """Minimise `costs z` subject to `M z - slacks = limits`, with z and the slacks nonnegative.
 
     This is the program of `lp_in_floats`, with each equation as two inequalities and each free variable as a
@@ -77,8 +77,8 @@ class _Program:
 
 def exact_weights(form: SequenceForm, budget: Budget, check: Callable[[], None]) -> list[list[Rational]]:
     """Both players' optimal plans. `check` is called often, and raises once the budget is spent."""
-    program = _Program(form, check)
-    basis = _proposed_basis(_Program(_tamed(form, check), check), budget)
+    program = _InequalityProgram(form, check)
+    basis = _proposed_basis(_InequalityProgram(_tamed(form, check), check), budget)
     try:
         factors = Factors([program.columns[j] for j in basis], check)
     except ZeroDivisionError:
@@ -110,7 +110,7 @@ def _tamed(form: SequenceForm, check: Callable[[], None]) -> SequenceForm:
     return SequenceForm(form.players, payoffs)
 
 
-def _proposed_basis(program: _Program, budget: Budget) -> list[int]:
+def _proposed_basis(program: _InequalityProgram, budget: Budget) -> list[int]:
     """Only a starting point: a poor one costs time, and cannot change the answer."""
     columns = program.columns[: program.width]
     matrix = sparse.csc_array(
@@ -134,7 +134,7 @@ def _proposed_basis(program: _Program, budget: Budget) -> list[int]:
 
 
 def _finish(
-    program: _Program, basis: list[int], factors: Factors, check: Callable[[], None]
+    program: _InequalityProgram, basis: list[int], factors: Factors, check: Callable[[], None]
 ) -> tuple[Sparse, Sparse]:
     """Pivot to an optimal basis, and return its variables' values and the others' reduced costs."""
     values = {basis[k]: value for k, value in factors.solve(program.limits).items()}

@@ -20,7 +20,7 @@ from minimaxcal.core import progress
 from minimaxcal.core.budget import check_budget
 from minimaxcal.core.errors import SolverError, TooLargeError
 from minimaxcal.core.rationals import Rational
-from minimaxcal.trees.lp.equilibrium import PLAN_UNIT, TOLERANCE, Solution, Work
+from minimaxcal.trees.lp.equilibrium import PLAN_UNIT, TOLERANCE, ProvenPlans, Work
 from minimaxcal.trees.lp.guarantees import Behaviour, Guarantee, earnings, guarantee
 from minimaxcal.trees.lp.sequence_form import Decisions, SequenceForm
 
@@ -50,14 +50,14 @@ _DOUBT = (
 )
 
 
-def undominated(solution: Solution, work: Work) -> tuple[Solution, tuple[str, ...]]:
+def undominated(solution: ProvenPlans, work: Work) -> tuple[ProvenPlans, tuple[str, ...]]:
     """A tree's solution with undominated plans; or, if they cost too much, the same solution and a note."""
     with suppress(TooLargeError), progress.task(_JOB, None):
         return _improved(solution, work.for_improving()), ()
     return solution, (_DOUBT,)
 
 
-def wary_behaviours(form: SequenceForm, solution: Solution) -> tuple[Behaviour, Behaviour]:
+def wary_behaviours(form: SequenceForm, solution: ProvenPlans) -> tuple[Behaviour, Behaviour]:
     """Off its own plan, a player best-responds to the other's, and breaks ties by expecting blunders."""
 
     def behaviour(side: int) -> Behaviour:
@@ -100,7 +100,7 @@ def _has_independent_columns(matrix: NDArray[np.float64]) -> bool:
 class _Candidates:
     """The moves of player 1 (side 0) or player 2 (side 1) that lose nothing against the other's plan."""
 
-    def __init__(self, form: SequenceForm, side: int, solution: Solution) -> None:
+    def __init__(self, form: SequenceForm, side: int, solution: ProvenPlans) -> None:
         self._whole, self._side, self._rival = form, side, solution[1 - side]
         self._is_exact = solution.lower.payoff == solution.upper.payoff
         allowed = 0 if self._is_exact else _LARGEST_REGRET * form.scale * self._rival.plan[0]
@@ -180,7 +180,7 @@ class _Candidates:
         return whole
 
 
-def _improved(solution: Solution, work: Work) -> Solution:
+def _improved(solution: ProvenPlans, work: Work) -> ProvenPlans:
     if solution.lower.payoff != solution.upper.payoff:
         with suppress(SolverError):
             found = _for_both(_in_floats, solution, work)
@@ -191,9 +191,9 @@ def _improved(solution: Solution, work: Work) -> Solution:
 
 
 def _for_both(
-    choose: Callable[[_Candidates, int, Guarantee, Work], Guarantee], solution: Solution, work: Work
-) -> Solution:
-    return Solution(
+    choose: Callable[[_Candidates, int, Guarantee, Work], Guarantee], solution: ProvenPlans, work: Work
+) -> ProvenPlans:
+    return ProvenPlans(
         *(choose(_Candidates(work.form, side, solution), side, solution[side], work) for side in (0, 1))
     )
 
