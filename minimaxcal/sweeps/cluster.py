@@ -3,7 +3,9 @@
 import logging
 import os
 import signal
+import sys
 import threading
+import warnings
 from collections.abc import Iterator
 from contextlib import ExitStack, contextmanager
 from multiprocessing import resource_tracker
@@ -53,13 +55,25 @@ def connected(workers: int | None, scheduler: str | None) -> Iterator[Any]:
         try:
             if isinstance(cluster, str):  # a client that is given a malformed address cannot be closed
                 distributed.comm.get_address_host_port(cluster)
-            client = distributed.Client(cluster, timeout=_CONNECT_SECONDS, set_as_default=False)
+            with warnings.catch_warnings():  # another Python gets a sentence, in place of Dask's table
+                warnings.filterwarnings("ignore", r"(?s)Mismatched versions.*\| python ")
+                client = distributed.Client(cluster, timeout=_CONNECT_SECONDS, set_as_default=False)
         except (OSError, ValueError) as error:
             raise InputError(
                 f"No Dask scheduler answers at {scheduler!r}. Give its address, as in tcp://HOST:8786."
             ) from error
         stack.callback(client.close)
+        require_same_python("The scheduler", client.sync(client.scheduler.versions))
         yield client
+
+
+def require_same_python(who: str, versions: Any) -> None:
+    """`versions` is Dask's report. Code that is pickled for another Python hangs it, or crashes it."""
+    theirs, ours = ".".join(versions["host"]["python"].split(".")[:2]), "{}.{}".format(*sys.version_info)
+    if theirs != ours:
+        raise InputError(
+            f"{who} runs Python {theirs}, and this sweep runs {ours}. Use one Python on the whole cluster."
+        )
 
 
 def _local_cluster(workers: int) -> Any:

@@ -17,6 +17,7 @@ from minimaxcal.core.errors import InputError, SolverError, TooLargeError
 from minimaxcal.solvers.dispatch import estimate
 from minimaxcal.solvers.named import backup_of
 from minimaxcal.solvers.question import Question
+from minimaxcal.sweeps.cluster import require_same_python
 from minimaxcal.sweeps.plan import MINIMAX_NAMES, Key, Limits, Plan
 from minimaxcal.sweeps.rows import FAILED, REFUSED, WIDE, Row
 from minimaxcal.sweeps.worker_jobs import Jobs
@@ -125,6 +126,8 @@ class Dispatcher:
             claim = placement.claim(self._waiting[0][0], (held for _, held in self._running.values()))
             if claim is None:
                 return
+            if claim.address not in self._jobs.checked:
+                self._roster.check_python(claim.address)
             _, key = self._waiting.popleft()
             granted, threads = self._limits._replace(memory=claim.memory), workers[claim.address].threads
             job = self._jobs.job(claim.address, key, granted, threads)
@@ -162,7 +165,7 @@ class _Roster:
 
     def available(self) -> dict[str, Worker]:
         """Raises if there has been none for too long."""
-        listed, now = self._listed(), time.monotonic()
+        listed, now = self._ask("identity")["workers"], time.monotonic()
         self.paused = {
             address: self.paused.get(address, now)
             for address, info in listed.items()
@@ -184,11 +187,17 @@ class _Roster:
             raise SolverError(f"The cluster has had no worker for two minutes. Start one. {_RESUME}")
         return found
 
-    def _listed(self) -> Any:
+    def check_python(self, address: str) -> None:
+        """Dask's own message carries no code, so any Python can answer it. A dead worker gives no answer."""
+        answers = self._ask("broadcast", msg={"op": "versions"}, workers=[address], on_error="ignore")
+        for versions in answers.values():
+            require_same_python(f"The worker at {address}", versions)
+
+    def _ask(self, request: str, **arguments: Any) -> Any:
         try:
             if self._client.status != "running":
                 raise ConnectionError
-            return self._client.sync(self._client.scheduler.identity)["workers"]
+            return self._client.sync(getattr(self._client.scheduler, request), **arguments)
         except OSError as error:
             raise SolverError(f"The connection to the Dask scheduler was lost. {_RESUME}") from error
 

@@ -141,6 +141,21 @@ def test_a_worker_with_another_version_or_none_is_named(client, scheduler, monke
         client.run(lambda dask_worker: sys.modules.update(minimaxcal=dask_worker.hidden))
 
 
+@pytest.mark.parametrize("who", ["scheduler", "worker"])
+def test_a_cluster_that_runs_another_python_is_refused(client, scheduler, who):
+    def claim_python(version, dask_worker=None, dask_scheduler=None):
+        server = dask_worker or dask_scheduler
+        server.handlers["versions"] = (lambda: {"host": {"python": version}}) if version else server.versions
+
+    run = client.run if who == "worker" else client.run_on_scheduler
+    run(claim_python, "3.99.1.final.0")
+    try:
+        with pytest.raises(mc.InputError, match=rf"The {who} .*runs Python 3\.99, and this sweep runs 3\."):
+            mc.sweep(2, 1, scheduler=scheduler)
+    finally:
+        run(claim_python, None)
+
+
 def test_a_script_without_its_guard_gets_one_sentence(tmp_path):
     script = tmp_path / "script.py"
     script.write_text("import minimaxcal as mc\nmc.sweep(2, 1, workers=1, out='values.csv')")
