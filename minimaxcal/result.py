@@ -32,6 +32,8 @@ Players = Callable[[], tuple[Strategy, Strategy]]
 SEARCH = "search"
 # Past this width, twelve decimals of the midpoint would claim more than is proven.
 _POINT_WIDTH = Fraction(1, 10**11)
+# A search whose bounds are this near has found the worst case.
+_CLOSED_WIDTH = 1e-9
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -45,7 +47,7 @@ class Result:
     exact : Fraction or None
         The true value, where the fraction is known.
     method : str
-        How it was found. ``"search"`` means that only the interval is known.
+        How it was found. ``"search"`` means that only the interval is known, so that there is no `value`.
     notes : tuple of str
         What a reader should know before citing it.
     """
@@ -58,13 +60,17 @@ class Result:
     _players: Players | None = field(default=None)
     # True if `upper` is merely the largest possible error.
     _open_ended: bool = False
+    # The width that the user has accepted.
+    _tolerance: float | None = None
 
     @property
     def value(self) -> float:
-        """The bounds' midpoint, `lower` after a search, or the float nearest to `exact`."""
-        if self.exact is not None:
-            return nearest_float(self.exact)
-        return nearest_float(self.lower if self.method == SEARCH else (self.lower + self.upper) / 2)
+        """The float nearest to `exact`, or to the bounds' midpoint. After a search, reading it raises."""
+        if (value := known_value(self)) is None:
+            raise InputError(
+                f"This result has no value: only the interval {self} is known. Read `lower` and `upper`."
+            )
+        return value
 
     @property
     def adversary(self) -> Adversary:
@@ -97,7 +103,7 @@ class Result:
                 "Leave out --json (read `lower` and `upper` in Python), or scale the payoffs down."
             )
         return {
-            "value": self.value,
+            "value": known_value(self),
             "lower": lower,
             "upper": upper,
             "exact": None if self.exact is None else fraction_text(self.exact),
@@ -187,6 +193,13 @@ def around_value(result: Result) -> Result:
     """Equal bounds moved out to the floats on either side, so that `value` lies between them."""
     rounded = proven(result.lower, result.upper, result.method, exact=False)
     return replace(result, lower=rounded.lower, upper=rounded.upper)
+
+
+def known_value(result: Result) -> float | None:
+    """None after a search, unless its bounds have met, or are as near as the user asked."""
+    if result.method == SEARCH and result.upper - result.lower > max(result._tolerance or 0, _CLOSED_WIDTH):
+        return None
+    return nearest_float((result.lower + result.upper) / 2 if result.exact is None else result.exact)
 
 
 def is_open_ended(result: Result) -> bool:

@@ -58,7 +58,7 @@ def plot_comparison(comparison: Comparison, *, ax: Axes | None = None) -> Axes:
             handles["only an interval is proven"] = band[0]
         else:
             figure = decimal_text(result.lower, 4)
-            ax.plot(result.value, row, "o", color=BLUE, markersize=4, zorder=3)
+            ax.plot(float(result.lower), row, "o", color=BLUE, markersize=4, zorder=3)
         ax.text(1.04, row, figure, transform=ax.get_yaxis_transform(), va="center", fontsize=size)
     optimum = comparison[OPTIMAL]
     if optimum.upper - optimum.lower <= POINT_WIDTH:

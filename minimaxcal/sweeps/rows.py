@@ -13,7 +13,7 @@ from minimaxcal.core.errors import InputError, SolverError, TooLargeError
 from minimaxcal.core.rationals import decimal_text, float_above, float_below, fraction_text
 from minimaxcal.games.repeated import RepeatedGame
 from minimaxcal.players.user_strategies import StateMachine
-from minimaxcal.result import SEARCH, Result, is_open_ended
+from minimaxcal.result import SEARCH, Result, is_open_ended, known_value
 from minimaxcal.solvers.value import solve
 from minimaxcal.solvers.worst import worst_case
 from minimaxcal.sweeps.plan import MINIMAX_NAMES, Key, Limits, Plan, Subject
@@ -108,7 +108,7 @@ def solve_row(plan: Plan, key: Key, limits: Limits) -> Row:
     # Rounding to a float first keeps each bound true both as a decimal and as the float nearest to that.
     return replace(
         row(WIDE if wide else SOLVED, " ".join(notes)),
-        value=result.value,
+        value=float(result.lower) if known_value(result) is None else result.value,
         lower=float(decimal_text(float_below(result.lower), BOUND_PLACES, ROUND_FLOOR)),
         upper=float(decimal_text(float_above(result.upper), BOUND_PLACES, ROUND_CEILING)),
         exact=result.exact,

@@ -37,7 +37,7 @@ def searched(game, forecaster, **options):
 
 def assert_all_agree(game, forecaster):
     truth, found = mc.worst_case(game, forecaster, exact=True).exact, searched(game, forecaster)
-    assert (found.method, found.exact, found.value) == ("search", None, float(found.lower))
+    assert (found.method, found.exact) == ("search", None)
     results = [found]
     if game.adversary == "adaptive" or not game.rules.chances:
         method = "general" if game.adversary == "adaptive" else "sequences"
@@ -130,6 +130,16 @@ def test_the_error_on_the_sequence_found_is_tight(name):
     game = mc.CalibrationGame(mc.Grid([0, "1/3", "9/10"]), 9, adversary="oblivious")
     found = narrow_search(game, name)
     assert 0 <= mc.expected_error(game, name, found.adversary, exact=True).exact - found.lower < 1e-13
+
+
+def test_an_interval_has_no_value_unless_it_is_as_narrow_as_asked(cli):
+    game = mc.CalibrationGame(mc.Grid.midpoints(2), 4)
+    for found in (searched(game, "foster"), searched(game, "foster", tolerance=1e-3)):
+        with pytest.raises(mc.InputError, match="`lower` and `upper`"):
+            print(found.value)
+    assert searched(game, "foster", tolerance=1).value == float((found.lower + found.upper) / 2)
+    shown = cli("worst", "foster", "-N", 2, "-T", 4, "--method", "search", "--json").json
+    assert (shown["method"], shown["value"], shown["lower"]) == ("search", None, float(found.lower))
 
 
 def test_a_search_that_cannot_finish_is_refused():

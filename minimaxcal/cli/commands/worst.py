@@ -20,6 +20,9 @@ def command(
     forecaster: Annotated[str, typer.Argument(help="A forecaster's name, as `compare` lists it.")],
     chosen: options.Game,
     tuning: options.Tuning,
+    method: Annotated[
+        str, typer.Option(help="auto, or one of: fractions, general, outcomes, sequences, search.")
+    ] = "auto",
     exact: options.Exact = False,
     tolerance: options.Tolerance = None,
     max_memory: options.MaxMemory = None,
@@ -48,7 +51,7 @@ def command(
         require_writable(certificate, CERTIFICATE, overwrite=overwrite)
     with showing_progress(), spending(max_memory, max_seconds):
         built = mc.forecaster(forecaster, game, **choices) if choices else None
-        result = mc.worst_case(game, built or forecaster, exact=exact, tolerance=tolerance)
+        result = mc.worst_case(game, built or forecaster, method=method, exact=exact, tolerance=tolerance)
         if certificate and isinstance(game, mc.CalibrationGame):
             mc.write_certificate(game, certificate, result=result, overwrite=overwrite)
         bad, caveat = _explained(result.line, max_seconds) if line else (None, "")

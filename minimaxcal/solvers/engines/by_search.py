@@ -1,5 +1,6 @@
 """The last resort for a worst case: an interval."""
 
+from dataclasses import replace
 from typing import cast
 
 from minimaxcal.core.budget import Budget, Cost
@@ -26,4 +27,5 @@ class BySearch(Engine):
 
     def run(self, budget: Budget) -> Result:
         work = min(self.question.effort.work, _TIME_SHARE * budget.seconds_left * WORK_PER_SECOND)
-        return search(self.game, cast(Machine, self.question.forecaster), budget, work)
+        found = search(self.game, cast(Machine, self.question.forecaster), budget, work)
+        return replace(found, _tolerance=self.question.tolerance)
