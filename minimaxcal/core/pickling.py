@@ -1,12 +1,17 @@
 """Pickling what the standard library will not: closures, lambdas and cached functions."""
 
 import io
+import pickle
+import sys
 from collections.abc import Callable
 from functools import lru_cache
 from typing import Any
 
 import cloudpickle
 
+from minimaxcal.core.errors import InputError
+
+_PYTHON = f"{sys.implementation.name} {sys.version_info.major}.{sys.version_info.minor}"
 _CACHED_FUNCTION = type(lru_cache(abs))
 
 
@@ -17,10 +22,26 @@ class _Pickler(cloudpickle.Pickler):  # type: ignore[misc]
         return super().reducer_override(value)
 
 
+class _Stamped(bytes):
+    """A pickle that holds bytecode, which would crash any other Python."""
+
+    def __reduce__(self) -> Any:
+        return _opened, (_PYTHON, bytes(self))
+
+
 def dumps(value: object) -> bytes:
-    """What `pickle.loads` reads. A cache comes back empty."""
+    """What `pickle.loads` reads, in the same Python. A cache comes back empty."""
     _Pickler(file := io.BytesIO()).dump(value)
-    return file.getvalue()
+    return pickle.dumps(_Stamped(file.getvalue()))
+
+
+def _opened(python: str, pickled: bytes) -> Any:
+    if python != _PYTHON:
+        raise InputError(
+            f"This was pickled by another Python ({python}), whose code cannot run in this one ({_PYTHON}). "
+            "Open it there, or solve the game again here."
+        )
+    return pickle.loads(pickled)
 
 
 def _is_made_at_run_time(function: Any) -> bool:

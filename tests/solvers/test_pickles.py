@@ -99,6 +99,16 @@ def test_a_forecaster_that_has_changed_is_not_passed_off_as_the_old_one():
         copied(worst).adversary()
 
 
+def test_another_python_gets_the_numbers_and_runs_none_of_the_code(monkeypatch):
+    with monkeypatch.context() as patch:
+        patch.setattr("minimaxcal.core.pickling._PYTHON", "cpython 3.9")
+        result, table = pickle.dumps(RESULTS["own forecaster"]()), pickle.dumps(mc.compare(SMALL, []))
+    assert pickle.loads(result).exact == Fraction(3, 4)
+    for opening in (lambda: pickle.loads(result).adversary, lambda: pickle.loads(table)):
+        with pytest.raises(mc.InputError, match=r"another Python \(cpython 3.9\)"):
+            opening()
+
+
 def test_the_numbers_survive_a_forecaster_that_cannot_be_pickled():
     lock = threading.Lock()
     twin = copied(mc.worst_case(SMALL, lambda history: (1, int(lock.locked()))))
