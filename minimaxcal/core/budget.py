@@ -55,6 +55,8 @@ class Budget:
     timed: bool = False
     # What messages call the limit on time.
     limit: str = "the limit (--max-seconds)"
+    # True if a later run can go on from a checkpoint. Work may then be begun that this run will not finish.
+    goes_on: bool = False
     _started: float = field(default_factory=_now, repr=False)
     _held_at_start: float = field(default_factory=_held, repr=False)
     _next_memory_check: float = field(default=-math.inf, repr=False)
@@ -95,7 +97,11 @@ class Budget:
         return self.memory if used < _NOISE_BYTES else max(int(self.memory - used), 1)
 
     def allows(self, *, memory: float = 0, seconds: float = 0) -> bool:
-        return memory <= self.memory and seconds <= self.seconds_left
+        return memory <= self.memory and (seconds <= self.seconds_left or self._has_later_runs)
+
+    @property
+    def _has_later_runs(self) -> bool:
+        return self.goes_on and self.seconds_left > 0
 
     def require(self, job: str, remedy: str, *, memory: float = 0, seconds: float = 0) -> None:
         """Refuse `job` if its estimated needs are past the budget. `remedy` is a whole sentence."""
@@ -104,7 +110,7 @@ class Budget:
                 f"{job} would need about {size_text(memory)} of memory, "
                 f"and {size_text(self.memory)} is available. {remedy}"
             )
-        if seconds > max(left := self.seconds_left, 0):
+        if seconds > max(left := self.seconds_left, 0) and not self._has_later_runs:
             if seconds > self.seconds:
                 needed = f"{duration_text(seconds)}, and {self.limit} is {duration_text(self.seconds)}"
             else:

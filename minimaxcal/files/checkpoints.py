@@ -20,6 +20,7 @@ import zipfile
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from contextvars import ContextVar
+from dataclasses import replace
 from importlib import import_module
 from pathlib import Path
 from typing import Any, TypeVar
@@ -35,8 +36,10 @@ _Value = TypeVar("_Value")
 
 SECONDS_BETWEEN_SAVES = 15.0
 SAVES_IN_A_LONG_JOB = 35
+# However short the limit on time, a run saves this often, so that the next gets further.
+_SAVES_IN_A_RUN = 4
 # A state that is costly to save waits this many times as long, in the hope of a cheaper one.
-_PATIENCE = 1.4
+_COSTLY_DELAY = 1.4
 _MOST_LOST_SECONDS = 30
 _INDEX = "index.json"
 
@@ -58,14 +61,16 @@ class _Checkpoint:
             with starting_up():  # the arrays become the pass's own, whose estimate counts them
                 self._read()
         self._opened = self._saved = time.monotonic()
+        self._longest_interval = Budget.of().seconds / _SAVES_IN_A_RUN
+        self.finished_on_disk, self.is_kept = len(self.finished), False
 
     @property
     def _seconds(self) -> float:
         return self._earlier_seconds + time.monotonic() - self._opened
 
-    def is_due(self, job_seconds: float, patience: float) -> bool:
+    def is_due(self, job_seconds: float, delay: float) -> bool:
         interval = max(SECONDS_BETWEEN_SAVES, max(self._seconds, job_seconds) / SAVES_IN_A_LONG_JOB)
-        return time.monotonic() - self._saved >= patience * interval
+        return time.monotonic() - self._saved >= delay * min(interval, self._longest_interval)
 
     def refusal(self, cause: str) -> InputError:
         return InputError(f"Cannot resume from {self.name}: {cause}. Give another file, or delete this one.")
@@ -83,7 +88,7 @@ class _Checkpoint:
                 f"{size_text(free)} is free. Put it on another disk, or make room."
             )
 
-    def save(self, key: str, state: State) -> None:
+    def save(self, running: dict[str, State]) -> None:
         import numpy as np
 
         arrays: list[Any] = []
@@ -93,7 +98,7 @@ class _Checkpoint:
             return {"array in the archive": len(arrays) - 1}
 
         self.running = {}  # a stage that was saved and is not this one is no longer part of the plan
-        index = self.header | {"seconds": self._seconds, "finished": self.finished, "running": {key: state}}
+        index = self.header | {"seconds": self._seconds, "finished": self.finished, "running": running}
         try:
             with temporary(self.scratch), self.scratch.open("wb") as file:
                 with zipfile.ZipFile(file, "w") as archive:
@@ -110,7 +115,7 @@ class _Checkpoint:
                 f"Cannot write the checkpoint {self.name}: {error.strerror}. Any earlier one is whole, so "
                 "make room and run the command again."
             ) from error
-        self._saved = time.monotonic()
+        self._saved, self.finished_on_disk = time.monotonic(), len(self.finished)
 
     def _read(self) -> None:
         import numpy as np
@@ -142,7 +147,7 @@ class _Checkpoint:
 
 @contextmanager
 def checkpointing(path: PathLike | None, job: Callable[[], str]) -> Iterator[None]:
-    """Keep the block's progress in `path`, which is removed if it ends well. `job()` says what is asked."""
+    """Keep the block's progress in `path`, until the job is done. `job()` says what is asked."""
     if path is None:
         with _using(None):  # a call within another's block must not save to that one's file
             yield
@@ -152,7 +157,10 @@ def checkpointing(path: PathLike | None, job: Callable[[], str]) -> Iterator[Non
         checkpoint = _Checkpoint(path, job())
         with _using(checkpoint):
             yield
-        checkpoint.path.unlink(missing_ok=True)
+        if not checkpoint.is_kept:
+            checkpoint.path.unlink(missing_ok=True)
+        elif len(checkpoint.finished) > checkpoint.finished_on_disk or not checkpoint.path.exists():
+            checkpoint.save({})
         checkpoint.scratch.unlink(missing_ok=True)
 
 
@@ -169,10 +177,24 @@ def is_checkpointing() -> bool:
     return _open.get() is not None
 
 
+def going_on(budget: Budget) -> Budget:
+    """The budget for work that narrows a bracket, and that a checkpoint lets later runs finish."""
+    return replace(budget, goes_on=is_checkpointing())
+
+
+def keep_checkpoint() -> tuple[str, ...]:
+    """The limits have cut the job short, so its checkpoint stays. Return the note that says so, if any."""
+    if (checkpoint := _open.get()) is None:
+        return ()
+    checkpoint.is_kept = True
+    return (f"The checkpoint {checkpoint.name} is kept: the same command can go on from it.",)
+
+
 def without_saving(budget: Budget) -> Budget:
     """The budget for work that has no `Stage`: no longer than a kill may cost, if a checkpoint is open."""
     if not is_checkpointing():
         return budget
+    budget = replace(budget, goes_on=False)
     return budget.shortened(_MOST_LOST_SECONDS, "the limit for a method that --checkpoint cannot save")
 
 
@@ -202,8 +224,8 @@ class Stage:
     def offer(self, state: Callable[[], State], *, costly: bool = False) -> None:
         """Save the state if a save is due. It is cheap enough to call many times a second."""
         # Estimates can be high, and a save that comes late loses work.
-        if self._checkpoint and self._checkpoint.is_due(self._seconds / 2, _PATIENCE if costly else 1):
-            self._checkpoint.save(self._key, state())
+        if self._checkpoint and self._checkpoint.is_due(self._seconds / 2, _COSTLY_DELAY if costly else 1):
+            self._checkpoint.save({self._key: state()})
 
     def keep(self, state: Callable[[], State]) -> None:
         """The stage is finished. Every later save holds this state too, so it must not change."""
@@ -212,10 +234,11 @@ class Stage:
 
 
 def remembered(key: str, compute: Callable[[], _Value]) -> _Value:
-    """What `compute()` gave in an earlier run, or else gives now. JSON must hold it."""
+    """What `compute()` gave in an earlier run, or else gives now. JSON must hold it; None is not kept."""
     stage = Stage(key)
     state = stage.resumed() or {"value": compute()}
-    stage.keep(lambda: state)
+    if state["value"] is not None:
+        stage.keep(lambda: state)
     value: _Value = state["value"]
     return value
 

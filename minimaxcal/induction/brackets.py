@@ -9,6 +9,7 @@ from minimaxcal.core.budget import Budget
 from minimaxcal.core.errors import TooLargeError
 from minimaxcal.core.mixes import Mix
 from minimaxcal.core.rationals import sqrt_bounds
+from minimaxcal.files.checkpoints import keep_checkpoint
 from minimaxcal.games.calibration import CalibrationGame, require_calibration
 from minimaxcal.games.repeated import RepeatedGame
 from minimaxcal.induction.one_round.backups import Backup
@@ -56,6 +57,7 @@ def result_of(
     notes = []
     if bracket.width > asked:
         notes.append(f"The bracket is wider than the {asked:g} asked for: {cause}.")
+        notes += keep_checkpoint() if cause == _LIMITS else ()
     if bracket.above is None:
         notes.append("The upper bound is the lectures' own, and was not computed from this game.")
 

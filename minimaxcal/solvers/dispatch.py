@@ -9,7 +9,8 @@ from typing import Any
 from minimaxcal.core.budget import DEFAULT_SECONDS, Budget, Cost, spending, spending_from
 from minimaxcal.core.errors import InputError, OutOfReachError, TooLargeError
 from minimaxcal.core.quantities import count_text
-from minimaxcal.files.checkpoints import without_saving
+from minimaxcal.files.checkpoints import going_on, without_saving
+from minimaxcal.games.calibration import settles_biases
 from minimaxcal.games.repeated import FLOAT_NOTE, read_choice
 from minimaxcal.induction.brackets import DEFAULT_WIDTH
 from minimaxcal.players.sides import Adversary, Forecaster, bind, machine_of
@@ -35,6 +36,8 @@ _UNUSED_TOLERANCE = "The tolerance was not used: no method for this question gai
 def answer(question: Question, budget: Budget) -> Result:
     """The result of the cheapest engine that takes the question and fits. If it gives up, the next runs."""
     budget = budget.renewed()
+    if question.tolerance and settles_biases(question.game):
+        budget = going_on(budget)
     engines = _taking(question, budget)
     fallback = any(engine.last_resort for engine in engines)
     allowed = _before_last_resort(question, budget) if fallback else budget

@@ -18,7 +18,7 @@ from minimaxcal.core.rationals import (
     short_fraction_text,
 )
 from minimaxcal.core.tables import html_table
-from minimaxcal.files.checkpoints import checkpointing
+from minimaxcal.files.checkpoints import checkpointing, going_on, keep_checkpoint
 from minimaxcal.files.writing import PathLike
 from minimaxcal.games.calibration import CalibrationGame
 from minimaxcal.games.grid import Grid, grid_name
@@ -214,7 +214,7 @@ def sharpened(
     free = read_choice(quantity, SYMBOLS, "quantity") == "value"
     sides = Sharpening(grid, free=free, allowed=allowed, horizon=horizon)
     if asked is not None:
-        sides.close(asked, budget)
+        sides.close(asked, going_on(budget))
     else:
         sides.close(_QUICK_GAP, budget, _QUICK_SECONDS)
         if sides.has_whole_table(_PATIENT_SECONDS):
@@ -222,7 +222,8 @@ def sharpened(
     if sides.gap < 0:
         raise SolverError("The law's two constants contradict each other. Please report this.")
     if sides.cut_short and sides.gap > (asked or _QUICK_GAP):
-        return sides, ("Larger tables may bring the constants nearer, but do not fit the limits.",)
+        note = "Larger tables may bring the constants nearer, but do not fit the limits."
+        return sides, (note, *keep_checkpoint())
     if asked is not None and sides.gap > asked:
         tried = sides.upper.ceilings or sides.lower.floors
         cause = "none of the tables tried does better" if tried else "this grid is too large for tables"

@@ -98,6 +98,25 @@ def test_a_job_stopped_after_every_third_save_ends_with_the_same_bounds(path, mo
     assert len(stops) > 20
 
 
+@pytest.mark.parametrize("name", ["windows", "law"])
+def test_a_job_that_runs_out_of_time_keeps_its_checkpoint_until_it_is_done(path, monkeypatch, name):
+    job = JOBS[name]
+    clock = SimpleNamespace(now=0.0)
+
+    def tick(amount):
+        clock.now += 0.001
+
+    with listening(lambda label, total: nullcontext(tick)):
+        monkeypatch.setattr("minimaxcal.core.budget.time", SimpleNamespace(monotonic=lambda: clock.now))
+        assert not job().notes
+        third, runs = clock.now / 3, 1
+        while (result := job(checkpoint=path, max_seconds=third)).notes:
+            assert "the same command can go on" in " ".join(result.notes) and path.exists()
+            assert (runs := runs + 1) < 10
+    assert runs > 2
+    assert not any(path.parent.iterdir())
+
+
 def test_the_shorter_horizons_of_a_pass_survive_too(path):
     from minimaxcal.core.budget import Budget
     from minimaxcal.induction.one_round.backups import MINIMAX

@@ -20,6 +20,8 @@ from minimaxcal.strategies.potential import potential_constant
 
 _FIRST_SECONDS = 0.008
 _GROWTH = 5
+# No table is tried that should take longer, even if checkpoints would let it finish.
+_LONGEST_SECONDS = 1e7
 # Windows stop growing when they could close no more than this share of the gap.
 _WORTHWHILE_SHARE = 0.03
 # The model of depths can fall short, so a few more may be tried.
@@ -55,7 +57,7 @@ class Sharpening:
     def gap(self) -> Fraction:
         return self._constant(self.upper) - self._constant(self.lower)
 
-    def close(self, gap: float, budget: Budget, most_seconds: float = math.inf) -> None:
+    def close(self, gap: float, budget: Budget, most_seconds: float = _LONGEST_SECONDS) -> None:
         """Improve until the constants are within `gap`, or a side would take more than `most_seconds`."""
         seconds, deeper = _FIRST_SECONDS, 0
         while self.gap > gap:
@@ -69,10 +71,10 @@ class Sharpening:
             windows_matter = _WORTHWHILE_SHARE * self.gap < self.designer.window_gap(modelled)
             if reached == depth and windows_matter and deeper < _MOST_EXTRA_DEPTHS:
                 deeper += 1
-            elif seconds < min(most_seconds, budget.seconds_left):
+            elif seconds < most_seconds and budget.allows(seconds=seconds):
                 seconds *= _GROWTH
             else:
-                self.cut_short |= self._passed_over and seconds >= budget.seconds_left
+                self.cut_short |= self._passed_over and not budget.allows(seconds=seconds)
                 return
 
     def _improve(self, gap: float, depth: float, seconds: float, budget: Budget) -> float:
@@ -112,7 +114,7 @@ class Sharpening:
         return side.constants.at(self.horizon)
 
     def _fits(self, design: Design, budget: Budget) -> bool:
-        fits = design.cost.memory <= budget.memory_left and 1.5 * design.cost.seconds <= budget.seconds_left
+        fits = design.cost.memory <= budget.memory_left and budget.allows(seconds=1.5 * design.cost.seconds)
         self.cut_short |= not fits and design not in self._tried
         return fits or design in self._tried
 
