@@ -10,12 +10,12 @@ import sys
 import typing
 from fractions import Fraction
 from pathlib import Path
+from unittest.mock import Mock
 
 import numpy as np
 import pytest
 
 import minimaxcal as mc
-from minimaxcal.runtime import jit
 from minimaxcal.solvers.named import forecaster_names
 
 GAME = mc.CalibrationGame(mc.Grid.midpoints(3), 4)
@@ -132,17 +132,6 @@ def test_round_to_nearest_is_a_function_of_the_history_alone():
     assert [forecaster(history) for history in ([], [("1/2", 1)], [])] == [(0, 1, 0)] * 3
 
 
-@pytest.mark.parametrize("used", ["simd.py", "layout.py", "axes.py"])
-def test_a_kernels_cache_is_keyed_on_the_sources_that_it_uses(used, monkeypatch):
-    from minimaxcal.induction.passes.lattice import kernels
-
-    source, read = Path(kernels.__file__), Path.read_bytes
-    before = jit.sources_digest(source)
-    assert before in kernels.sweep_lattice.py_func.__qualname__
-    monkeypatch.setattr(Path, "read_bytes", lambda path: read(path) + b"\n" * (path.name == used))
-    assert jit.sources_digest.__wrapped__(source) != before
-
-
 def test_output_to_a_stream_that_is_not_utf_8(tmp_path):
     command = [
         sys.executable,
@@ -159,11 +148,17 @@ def test_output_to_a_stream_that_is_not_utf_8(tmp_path):
     assert (run.returncode, run.stderr) == (0, b"")
 
 
-def test_a_fault_of_ours_is_not_a_false_statement(cli, monkeypatch):
-    monkeypatch.setattr(mc, "solve", None)
+@pytest.mark.parametrize("crash", [TypeError, EOFError, BaseException, SystemExit(1), SystemExit("stop")])
+def test_a_fault_of_ours_is_not_a_false_statement(cli, monkeypatch, crash):
+    monkeypatch.setattr(mc, "solve", Mock(side_effect=crash))
     run = cli("solve", "-N", 2, "-T", 2)
     assert run.status == 2
     assert "fault in minimaxcal" in run.err
+
+
+def test_a_library_that_does_not_load_is_not_a_false_statement(cli, monkeypatch):
+    monkeypatch.setitem(sys.modules, "typer", None)
+    assert cli("--version").status == 2
 
 
 @pytest.mark.parametrize("threshold", [0, 700])

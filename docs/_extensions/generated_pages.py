@@ -9,7 +9,7 @@ from pathlib import Path
 import typer
 
 import minimaxcal
-from minimaxcal import cli
+from minimaxcal.cli.app import app
 
 ROOT = Path(__file__).resolve().parents[2]
 GALLERY = ROOT / "notebooks" / "gallery"
@@ -67,7 +67,7 @@ def list_of_names():
 
 
 def help_of_commands():
-    group = typer.main.get_command(cli.app)
+    group = typer.main.get_command(app)
     top = typer.Context(group, info_name="minimaxcal", terminal_width=88, **group.context_settings)
     return "".join(
         f"\n## {name}\n\n```text\n{command.get_help(typer.Context(command, top, name))}\n```\n"

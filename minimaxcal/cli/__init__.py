@@ -2,95 +2,39 @@
 
 import atexit
 import gc
-import importlib
-import inspect
 import io
 import os
-import pkgutil
 import sys
 import traceback
-from collections.abc import Callable
-from dataclasses import is_dataclass
-from functools import wraps
-from pathlib import Path
-from typing import Annotated, Any
+from contextlib import suppress
 
-import typer
+from minimaxcal.core.errors import MinimaxcalError
 
-from minimaxcal import __version__
-from minimaxcal.cli import commands
-from minimaxcal.core.errors import InputError, MinimaxcalError
-from minimaxcal.core.memory import OBJECTS_BETWEEN_COLLECTIONS
-
-_CLOSED_PIPE = 141  # what a shell reports for SIGPIPE
-
-app = typer.Typer(
-    help="Exact and proven values, and optimal strategies, of the finite calibration game.",
-    no_args_is_help=True,
-    add_completion=False,
-    pretty_exceptions_enable=False,
-    rich_markup_mode=None,  # rich would cut words in a narrow terminal, and show 10:100:10 with an emoji
-    context_settings={"help_option_names": ["-h", "--help"]},
-)
-
-
-def _print_version(asked: bool) -> None:
-    if asked:
-        print(f"minimaxcal {__version__}")
-        raise typer.Exit
-
-
-@app.callback()
-def _commands(
-    version: Annotated[
-        bool, typer.Option("--version", help="Print the version.", callback=_print_version, is_eager=True)
-    ] = False,
-) -> None:
-    """Keeps each command a subcommand."""
-
-
-def _delivering(command: Callable[..., None]) -> Callable[..., None]:
-    """Output that cannot be written must not end in status 1, which says that a statement is false."""
-
-    @wraps(command)
-    def run(**arguments: Any) -> None:
-        try:
-            try:
-                command(**arguments)
-            finally:
-                print(end="", flush=True)
-        except OSError as error:
-            sys.stdout = Path(os.devnull).open("w")  # noqa: SIM115 (Python flushes it again on exit)
-            if isinstance(error, BrokenPipeError):
-                raise typer.Exit(_CLOSED_PIPE) from None
-            raise InputError(f"Cannot read or write: {error}. Choose another place.") from error
-
-    return run
-
-
-def _with_option_groups(command: Callable[..., None]) -> Callable[..., None]:
-    """Typer sees the fields of a dataclass, such as `options.Game`, in place of a parameter of that type."""
-    own = inspect.signature(command).parameters
-    groups = [name for name in own if is_dataclass(own[name].annotation)]
-    fields = {name: inspect.signature(own[name].annotation).parameters for name in groups}
-
-    @wraps(command)
-    def run(**arguments: Any) -> None:
-        for name in groups:
-            arguments[name] = own[name].annotation(**{field: arguments.pop(field) for field in fields[name]})
-        command(**arguments)
-
-    spliced = (one for name in own for one in (fields[name].values() if name in groups else [own[name]]))
-    vars(run)["__signature__"] = inspect.Signature([one.replace(kind=one.KEYWORD_ONLY) for one in spliced])
-    return run
-
-
-for _module in pkgutil.iter_modules(commands.__path__):
-    _command = importlib.import_module(f"{commands.__name__}.{_module.name}").command
-    app.command(_module.name, short_help=_command.__doc__)(_delivering(_with_option_groups(_command)))
+CLOSED_PIPE = 141  # what a shell reports for SIGPIPE
 
 
 def main() -> None:
+    """Status 1 says that a statement is false, so no crash may end in it, as Python's own would."""
+    try:
+        _run()
+    except MinimaxcalError as error:
+        _fail(str(error))
+    except MemoryError:
+        _fail("memory ran out. Choose a smaller game, or set --max-memory lower.")
+    except ImportError as error:
+        cause = str(error).strip().rpartition("\n")[2]
+        _fail(f"a library could not be loaded ({cause}). Check the installation, and ulimit -v.")
+    except (SystemExit, KeyboardInterrupt):
+        raise
+    except BaseException:  # a panic in a library that is written in Rust is no Exception
+        _fail(
+            "this is a fault in minimaxcal. Please report it, with the lines above.", traceback.format_exc()
+        )
+
+
+def _run() -> None:
+    from minimaxcal.core.memory import OBJECTS_BETWEEN_COLLECTIONS
+
     # Each of its threads takes address space, and it hangs if that runs out. No solver gains from them.
     os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
     # Searching the libraries' objects for cycles, as they load and at the end, costs a fifth of a short run.
@@ -98,21 +42,23 @@ def main() -> None:
     atexit.register(gc.freeze)
     if isinstance(sys.stdout, io.TextIOWrapper):
         sys.stdout.reconfigure(errors="backslashreplace")
+    import typer
+
+    from minimaxcal.cli.app import app
+
     try:
         app(prog_name="minimaxcal")
-    except MinimaxcalError as error:
-        _fail(str(error))
-    except MemoryError:
-        _fail("memory ran out. Choose a smaller game, or set --max-memory lower.")
-    except ImportError as error:
-        cause = str(error).strip().splitlines()[-1]
-        _fail(f"a library could not be loaded ({cause}). Check the installation, and ulimit -v.")
-    except Exception:
-        # Python's own status would be 1, which says that a statement is false.
-        traceback.print_exc()
-        _fail("this is a fault in minimaxcal. Please report it, with the lines above.")
+    except SystemExit as stop:
+        # A verdict is a `typer.Exit`. Typer also exits with 1 for a closed pipe, and for any EOFError.
+        is_one = stop.code == 1 or isinstance(stop.code, str)
+        if not is_one or isinstance(stop.__context__, typer.Exit):
+            raise
+        if isinstance(stop.__context__, BrokenPipeError):
+            sys.exit(CLOSED_PIPE)
+        raise RuntimeError("The command stopped without a verdict.") from stop
 
 
-def _fail(message: str) -> None:
-    print(f"Error: {message}", file=sys.stderr)
+def _fail(message: str, details: str = "") -> None:
+    with suppress(OSError):
+        print(f"{details}Error: {message}", file=sys.stderr)
     sys.exit(2)

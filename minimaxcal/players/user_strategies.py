@@ -327,6 +327,11 @@ def _read_start(start: object) -> Any:
             "With vectorized=True, start must be a one-dimensional array of whole numbers or floats, "
             f"not {reprlib.repr(start)}."
         )
+    if any(
+        type(given) is int and given != kept
+        for given, kept in zip(np.array(start, object), state.tolist(), strict=True)
+    ):
+        raise InputError(f"No type of NumPy's holds start, {reprlib.repr(start)}, without rounding it.")
     state.flags.writeable = False
     return state
 

@@ -32,7 +32,14 @@ class VectorizedMachine(UserMachine):
         likeliest = self.checked_mixes(self._words(start[np.newaxis]), 0).argmax(axis=1)
         other = np.zeros_like(likeliest)
         move = (likeliest, other) if role == "forecaster" else (other, likeliest)
-        self._dtype = np.result_type(start, self._following(start[np.newaxis].copy(), 0, *move))
+        returned = self._following(start[np.newaxis].copy(), 0, *move).dtype
+        # With a float or unsigned start, the common type would be a float, which rounds long integers.
+        is_long = returned.kind in "iu" and returned.itemsize == 8 and _holds(returned, start)
+        self._dtype = returned if is_long else np.result_type(start, returned)
+        if not _holds(self._dtype, start):
+            raise InputError(
+                f"advance returns {returned} states, which would round start. Use one type for both."
+            )
         self.start = tuple(self._words(start[np.newaxis])[0].tolist())
 
     def array_form(self) -> ArrayForm:
@@ -71,13 +78,11 @@ class VectorizedMachine(UserMachine):
         if given.dtype.kind == "f" and np.isnan(given.min()):
             own = rows[np.isnan(given).any(axis=1).argmax()].tolist()
             raise InputError(f"advance returned a NaN {self._place(own)}. A state must hold numbers.")
-        if given.dtype != self._dtype:
-            with np.errstate(all="ignore"):
-                if (given.astype(self._dtype) != given).any():
-                    raise InputError(
-                        f"advance returned {given.dtype} states that {self._dtype}, the type of the earlier "
-                        f"ones, cannot hold. Give start the type {given.dtype}."
-                    )
+        if not _holds(self._dtype, given):
+            raise InputError(
+                f"advance returned {given.dtype} states that {self._dtype}, the type of the earlier ones, "
+                f"cannot hold. Give start the type {given.dtype}, and return it in every round."
+            )
         return self._words(given)
 
     @runs_users_code
@@ -156,6 +161,17 @@ def _as_array(given: Any) -> Array:
 
 def _fits_words(array: Array) -> bool:
     return array.dtype.kind in "biuf" and array.itemsize <= 8
+
+
+def _holds(dtype: np.dtype[Any], states: Array) -> bool:
+    """Whether that type keeps these states as they are."""
+    if dtype == states.dtype:
+        return True
+    with np.errstate(all="ignore"):
+        kept = states.astype(dtype)
+        if dtype.kind == "f" and states.dtype.kind in "iu":  # NumPy would compare these in floats
+            return bool(abs(kept).max() < 2.0 ** (np.finfo(dtype).nmant + 1))
+    return bool((kept == states).all())
 
 
 def _epsilon(array: Array) -> float:

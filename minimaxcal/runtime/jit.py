@@ -3,6 +3,7 @@
 import hashlib
 import os
 import re
+import threading
 from collections.abc import Callable
 from contextlib import ExitStack, suppress
 from functools import cache
@@ -12,17 +13,14 @@ from typing import Any
 from minimaxcal.core.budget import starting_up
 from minimaxcal.core.errors import InputError
 from minimaxcal.core.libraries import loading
+from minimaxcal.runtime.sources import sources_digest
 
 __all__ = ["inlined", "kernel", "numba", "threads"]
-
-_PACKAGE_FOLDER = Path(__file__).parents[1]
-_IMPORT = re.compile(r"^from minimaxcal([\w.]*) import (\([^)]*\)|.*)", re.MULTILINE)
 
 if not re.fullmatch(r"\s*\+?0*[1-9]\d*\s*", _threads := os.environ.get("NUMBA_NUM_THREADS", "1")):
     raise InputError(f"NUMBA_NUM_THREADS must be a whole number of at least 1, not {_threads!r}. Unset it.")
 with loading("numba"):
     import numba
-    import numba.core.caching
     import numba.core.event
     import numba.extending
 if numba.config.DISABLE_JIT:
@@ -34,40 +32,63 @@ _OPTIONS = {"nogil": True, "error_model": "numpy", "_nrt": False, "no_cfunc_wrap
 inlined = numba.njit(forceinline=True, no_cpython_wrapper=True, **_OPTIONS)
 
 
+_digest_of = cache(sources_digest)
+
+
 def kernel(function: Callable[..., Any]) -> Any:
     """Compile on first use, releasing the GIL. The cache is keyed on every source that the kernel uses."""
-    # numba watches the function's own file alone, but it names the cache's files after the function.
-    function.__qualname__ += f"_{sources_digest(Path(function.__code__.co_filename))}"
-    compiled = numba.njit(**_OPTIONS)(function)
-    with suppress(RuntimeError):  # no cache folder is writable
-        compiled._cache = _Cache(function)
-    return compiled
+    if digest := _digest_of(Path(function.__code__.co_filename)):
+        # numba watches the function's own file alone, but it names the cache's files after the function.
+        function.__qualname__ += f"_{digest}"
+        with suppress(RuntimeError, OSError):  # no cache folder is writable
+            return _CachedKernel(function)
+    return numba.njit(**_OPTIONS)(function)
 
 
 def threads() -> int:
     return int(numba.config.NUMBA_NUM_THREADS)
 
 
-@cache
-def sources_digest(source: Path) -> str:
-    """A hash of a file, and of every file of the package that it imports, directly or not."""
-    files, digest = [source], hashlib.sha256()
-    for file in files:
-        digest.update(content := file.read_bytes())
-        for module, names in _IMPORT.findall(content.decode()):
-            base = _PACKAGE_FOLDER.joinpath(*module.split("."))
-            stems = [base, base / "__init__", *(base / name for name in re.findall(r"\w+", names))]
-            found = (stem.with_suffix(".py") for stem in stems)
-            files += [other for other in found if other.is_file() and other not in files]
-    return digest.hexdigest()[:16]
+class _CachedKernel:
+    """numba runs whatever its cache files hold, so they must first match a checksum beside them."""
 
+    def __init__(self, function: Callable[..., Any]) -> None:
+        self._function, self._compiled = function, numba.njit(cache=True, **_OPTIONS)(function)
+        self._seal = Path(self._compiled.stats.cache_path, f"{function.__qualname__}.sha256")
+        self._lock, self._is_open = threading.Lock(), False
 
-class _Cache(numba.core.caching.FunctionCache):  # type: ignore[misc]
-    """numba's own loads its whole library first, and SciPy's with it. A kernel calls none of that."""
+    def __call__(self, *arguments: Any) -> Any:
+        if not self._is_open:
+            self._open()
+        versions = len(self._compiled.signatures)
+        try:
+            returned = self._compiled(*arguments)
+        except OSError:  # no kernel raises this: the cache could not be read or written
+            if len(self._compiled.signatures) == versions:
+                self._compiled = numba.njit(**_OPTIONS)(self._function)
+            return self._compiled(*arguments)
+        if len(self._compiled.signatures) > versions and self._compiled.stats.cache_misses:
+            with self._lock, suppress(OSError):
+                self._seal.write_bytes(self._checksum())
+        return returned
 
-    def load_overload(self, signature: Any, context: Any) -> Any:
-        with self._guard_against_spurious_io_errors():
-            return self._load_overload(signature, context)
+    def _open(self) -> None:
+        with self._lock:
+            try:
+                if not (
+                    self._is_open or (self._seal.exists() and self._seal.read_bytes() == self._checksum())
+                ):
+                    for file in self._files():
+                        file.unlink(missing_ok=True)
+            except OSError:
+                self._compiled = numba.njit(**_OPTIONS)(self._function)
+            self._is_open = True
+
+    def _files(self) -> list[Path]:
+        return sorted(self._seal.parent.glob(f"*.{self._function.__qualname__}-*.nb[ic]"))
+
+    def _checksum(self) -> bytes:
+        return hashlib.sha256(b"".join(map(Path.read_bytes, self._files()))).digest()
 
 
 class _Compiling(numba.core.event.Listener):  # type: ignore[misc]

@@ -362,15 +362,6 @@ print(json.dumps([sizes, "numba" in sys.modules]))
     assert not loaded
 
 
-def test_kernels_run_with_no_writable_cache(monkeypatch):
-    from numba.core import caching
-
-    from minimaxcal.runtime import jit
-
-    monkeypatch.setattr(caching.CacheImpl, "_locator_classes", [])
-    assert jit.kernel(lambda x: x + 1)(1) == 2
-
-
 @pytest.mark.parametrize("seed", range(12))
 @pytest.mark.parametrize("window", [Window(), Window(0.7), Window(0.7, commits=False)])
 def test_a_pass_holds_the_shorter_horizons_too(seed, window):

@@ -84,6 +84,19 @@ def test_both_zeros_are_one_state_and_a_blind_machine_gets_no_forecasts():
     assert_same(mc.worst_case(GAME, vectorized([-0.0], mix, advance, sees_forecasts=False)), uniform)
 
 
+@pytest.mark.parametrize("dtype", [float, np.uint64, np.uint8])
+def test_long_integers_are_kept_whatever_the_type_of_start(dtype):
+    """Its state's last bit is the last outcome, which it repeats."""
+    machine = mc.StateMachine(
+        np.zeros(1, dtype),
+        lambda states: np.eye(2)[states[:, 0].astype(np.int64) % 2],
+        lambda states, x, y: 2**60 + y[:, np.newaxis],
+        vectorized=True,
+    )
+    forecaster = mc.worst_case(mc.CalibrationGame([0, 1], 3), machine).forecaster
+    assert [forecaster([(0, y)]) for y in (0, 1)] == [(1, 0), (0, 1)]
+
+
 def test_a_vectorized_machine_is_a_value():
     start = np.zeros(3)
     mine = vectorized(start)
@@ -102,6 +115,12 @@ def late(change):
     [
         ({"start": [[0, 0, 0]]}, "one-dimensional"),
         ({"start": [0, np.nan, 0]}, "one-dimensional array of whole numbers or floats"),
+        ({"start": [2**53 + 1, 0.5, 0]}, "without rounding"),
+        ({"start": [2**53 + 1, 0, 0], "advance": lambda states, *_: states / 2}, "would round start"),
+        (
+            {"start": [0.5, 0, 0], "advance": lambda states, *_: np.full(states.shape, 2**53 + 1)},
+            "cannot hold",
+        ),
         ({"mix": lambda states: lean(states).T}, r"shape is \(3, 1\); return \(1, 3\)"),
         ({"mix": lambda states: lean(states)[0]}, r"shape is \(3,\)"),
         ({"mix": late(lambda mixes: mixes * np.nan)}, "one is NaN"),
