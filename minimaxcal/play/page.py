@@ -2,6 +2,8 @@
 
 import json
 import re
+import zlib
+from collections.abc import Iterable
 from dataclasses import replace
 from importlib.resources import files
 from typing import Any
@@ -12,6 +14,7 @@ from minimaxcal.core.budget import check_budget
 from minimaxcal.core.errors import InputError, TooLargeError
 from minimaxcal.core.mixes import Mix
 from minimaxcal.core.quantities import size_text
+from minimaxcal.core.rationals import read_number
 from minimaxcal.files.writing import FileKind, PathLike, replacing, require_writable
 from minimaxcal.games.calibration import CalibrationGame
 from minimaxcal.play.opponents import OPPONENTS, OPTIMAL, OTHER_SIDE
@@ -33,7 +36,7 @@ _MOST_FORECASTS = 12
 _MOST_ROUNDS = 100
 _DECIMALS = 9
 # In the order in which each needs the others.
-_SCRIPTS = ("match.js", "charts.js", "page.js")
+_SCRIPTS = ("match.js", "charts.js", "address.js", "words.js", "page.js")
 _REMEDY = "Lower N or T."
 
 Table = dict[str, list[Any]]
@@ -47,18 +50,27 @@ def write_page(
     *,
     seed: int | None,
     overwrite: bool,
+    decimals: Iterable[str] = (),
 ) -> dict[str, str]:
-    """Write a page that opens on this side and opponent. Return those that were left out, and why."""
+    """Write a page that opens on this side and opponent. Return those that were left out, and why.
+
+    A forecast that is among the `decimals` is shown as it is written there, and any other as a fraction.
+    """
     require_writable(path, PAGE, overwrite=overwrite)
     if len(game.grid) > _MOST_FORECASTS:
         raise TooLargeError(f"A page shows at most {_MOST_FORECASTS} forecasts. Lower N; N = 3, T = 10 fits.")
     room = _PAGE_BYTES - _FRAME_BYTES - (0 if opponent == OPTIMAL else _OPPONENT_BYTES)
     optimal = _optimal_table(game, room)
     opponents, left_out = _opponent_tables(game, opponent, len(_json(optimal)))
+    labels = {read_number(text, "A forecast"): text.strip() for text in decimals}
+    measure = game.rules.measure
     contents = {
-        "forecasts": [{"label": str(point), "chance": float(point)} for point in game.grid],
+        "id": f"{zlib.crc32(f'{game.grid!r} {game.horizon} {measure.name}'.encode()):08x}",
+        "forecasts": [
+            {"label": labels.get(point, str(point)), "chance": float(point)} for point in game.grid
+        ],
         "horizon": game.horizon,
-        "measure": _measure_text(game),
+        "measure": {"name": measure.name, "definition": measure.definition},
         "side": side,
         "opponent": opponent,
         "seed": "" if seed is None else str(seed),
@@ -77,17 +89,26 @@ def _optimal_table(game: CalibrationGame, room: int) -> Table:
     walk = Walk(rules, None, None, job, _REMEDY)
     table: Table = {"values": [], "forecaster": [], "adversary": [], "next": []}
     arrivals = []
+
+    def too_large(longest: int) -> TooLargeError:
+        return TooLargeError(
+            f"{job} would be too large: a page has at most {size_text(_PAGE_BYTES)} and "
+            f"{_MOST_ROUNDS} rounds. N = {size}, T = {longest} would fit."
+        )
+
     for played, now in enumerate(walk):
         table["next"].append(_next_rows(now, size))
-        arrivals.append(list(now.edges(now.arrivals)))
         # An optimal mix needs two actions at most, and each number takes three bytes beside its decimals.
-        room -= len(_json(table["next"][-1])) + len(now.states) * (2 * size + 4 * (_DECIMALS + 3))
+        mixes_bytes = 2 * size + 4 * (_DECIMALS + 3)
+        room -= len(_json(table["next"][-1])) + len(now.states) * mixes_bytes
         room -= len(walk.states) * (_DECIMALS + 3)
         if room < 0 or played == _MOST_ROUNDS:
-            raise TooLargeError(
-                f"{job} would be too large: a page has at most {size_text(_PAGE_BYTES)} and "
-                f"{_MOST_ROUNDS} rounds. N = {size}, T = {played} would fit."
-            )
+            raise too_large(played)
+        # A move leads each position to a row of its own, which bounds the next round before it is listed.
+        least = len(walk.states) * mixes_bytes + 2 * size * len(_json([*range(len(walk.states))]))
+        if played + 1 < game.horizon and least > room:
+            raise too_large(played + 1)
+        arrivals.append(list(now.edges(now.arrivals)))
     positions = [Position.opening(game)]
     for edges in arrivals:
         rows = []
@@ -110,8 +131,7 @@ def _opponent_tables(
     others = [(side, name) for side, names in OPPONENTS.items() for name in names if name != OPTIMAL]
     for side, name in sorted(others, key=lambda pair: pair[1] != chosen):
         try:
-            allowed = room if name == chosen else min(room, _OPPONENT_BYTES)
-            tables[name] = _opponent_table(game, side, name, allowed)
+            tables[name] = _opponent_table(game, side, name, room, is_chosen=name == chosen)
             room -= len(_json(tables[name]))
         except (InputError, TooLargeError) as refusal:
             if name == chosen:
@@ -125,18 +145,24 @@ def _opponent_tables(
     }, left_out
 
 
-def _opponent_table(game: CalibrationGame, side: Role, name: str, room: int) -> Table:
+def _opponent_table(game: CalibrationGame, side: Role, name: str, room: int, *, is_chosen: bool) -> Table:
     """The mix and the next rows of each state that the opponent can be led to."""
     size, job = len(game.grid), f"The table of {name} for {game.rules.label}"
     machine, forecasts = resolve(game, name, OTHER_SIDE[side]), side == "adversary"
     first, second = (machine, None) if forecasts else (None, machine)
     table: Table = {"mixes": [], "next": []}
+    used, allowed = 0, room if is_chosen else min(room, _OPPONENT_BYTES)
     for played, now in enumerate(Walk(game.rules, first, second, job, _REMEDY, sums=False)):
         table["mixes"].append([_shares(turn.rows if forecasts else turn.columns) for turn in now.turns])
         table["next"].append(_next_rows(now, size))
-        room -= sum(len(_json(rounds[-1])) + 1 for rounds in table.values())
-        if room < 0:
-            raise TooLargeError(f"{job} would not fit on the page. About T = {played} would.")
+        used += sum(len(_json(rounds[-1])) + 1 for rounds in table.values())
+        if used > allowed:
+            raise TooLargeError(
+                f"{job} would not fit on the page. About T = {played} would."
+                if is_chosen
+                else f"Its table passes {size_text(allowed)} after {played} rounds. "
+                f"With --opponent {name}, it may take all the room on the page."
+            )
     return table
 
 
@@ -160,14 +186,6 @@ def _rounded(number: float) -> float:
 def _json(contents: object) -> str:
     """With no "<", which could end the element that holds it."""
     return json.dumps(contents, separators=(",", ":"), allow_nan=False).replace("<", r"\u003c")
-
-
-def _measure_text(game: CalibrationGame) -> str:
-    if game.rules.measure.settles_signs:
-        return (
-            f"the sum of the biases' sizes, divided by {game.horizon}: the expected calibration error (ECE)"
-        )
-    return f'the measure "{game.measure}" of those days'
 
 
 def _html(contents: object) -> str:

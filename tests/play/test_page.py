@@ -4,17 +4,19 @@ import json
 import re
 import shutil
 from fractions import Fraction
-from itertools import accumulate
+from itertools import accumulate, combinations
 
 import numpy as np
 import pytest
 
 import minimaxcal as mc
+from minimaxcal.games.measures import MEASURES
 from minimaxcal.play.match import Match
 from minimaxcal.play.opponents import OPPONENTS
 from minimaxcal.play.page import write_page
 
 GAME = mc.CalibrationGame(mc.Grid.midpoints(3), 10)
+PHONE = {"viewport": {"width": 320, "height": 640}, "is_mobile": True, "has_touch": True}
 QUIET = ["--disable-gpu", "--disable-quic", "--disable-background-networking", "--disable-component-update"]
 
 
@@ -38,11 +40,11 @@ def visit(browser):
     """Opens a page, which must then raise no error and ask for no other file."""
     faults, pages = [], []
 
-    def open_page(path, **options):
+    def open_page(path, address="", **options):
         pages.append(page := browser.new_page(offline=True, **options))
         page.on("pageerror", faults.append)
         page.on("request", lambda request: request.url == path.as_uri() or faults.append(request.url))
-        page.goto(path.as_uri())
+        page.goto(path.as_uri() + address)
         return page
 
     yield open_page
@@ -56,8 +58,12 @@ def read(page):
     parts = ["#value", "#report", ".share", "#biases .reading", "#split .figure", "#days .rain, #days .dry"]
     script = "all => all.map(p => [...document.querySelectorAll(p)].map(e => e.ariaLabel ?? e.textContent))"
     shown = dict(zip(parts, page.evaluate(script, parts), strict=True))
-    days = [re.fullmatch(r"Forecast (\S+): (\w+)", day) for day in shown.pop("#days .rain, #days .dry")]
+    days = [re.search(r"forecast (\S+): (\w+)", day) for day in shown.pop("#days .rain, #days .dry")]
     return shown | {"history": [(Fraction(day[1]), int(day[2] == "Rain")) for day in days]}
+
+
+def settings(page):
+    return [page.input_value(control) for control in ("#side", "#opponent", "#seed")]
 
 
 def numbers(texts):
@@ -148,20 +154,19 @@ def test_undo_and_a_seed_meet_the_same_draws(visit, lesson):
     unseeded = play("2" * 10)
     page.click("#replay")
     assert play("2" * 10) == unseeded
+    drawn = page.input_value("#seed")
+    play("n")
+    assert page.input_value("#seed") not in ("", "1", drawn)
     page.fill("#seed", "2")
-    assert read(page)["history"] == []
     page.keyboard.press("Enter")
     assert play("22d222d222")["history"] != whole["history"]
 
 
 def test_the_draws_are_fair_and_apart(visit, lesson):
-    page = visit(lesson)
-    page.select_option("#opponent", "coin")
-    rainy = page.evaluate(
+    rainy = visit(lesson).evaluate(
         """() => Array.from({ length: 40 }, (_, seed) => {
-            document.getElementById("seed").value = seed;
-            document.getElementById("new").click();
-            for (let day = 0; day < 10; day++) document.querySelector(".move").click();
+            history.replaceState(null, "", `#opponent=coin&seed=${seed}&moves=1-1-1-1-1-1-1-1-1-1`);
+            window.dispatchEvent(new Event("hashchange"));
             return document.querySelectorAll("#days .rain").length;
         })"""
     )
@@ -169,14 +174,142 @@ def test_the_draws_are_fair_and_apart(visit, lesson):
 
 
 def test_a_phone_needs_no_keyboard_and_no_sideways_scrolling(visit, lesson):
-    page = visit(lesson, viewport={"width": 320, "height": 640}, is_mobile=True, has_touch=True)
-    page.select_option("#side", "adversary")
+    page = visit(lesson, "#side=adversary&moves=d-1-0-1-1-0-1-1", **PHONE)
     page.tap("#hint")
     page.tap("#draw")
-    for _ in range(9):
-        page.tap(".move.rain")
-    assert page.locator("#split").is_visible()
+    assert is_in_view(page, "#report")
+    page.tap(".move.rain")
+    assert is_in_view(page, "#prompt") and page.locator("#split").is_visible()
     assert page.evaluate("document.documentElement.scrollWidth") <= 320
+
+
+def test_many_decimal_forecasts_stay_readable_on_a_phone(visit, cli, tmp_path):
+    path, grid = tmp_path / "game.html", "0,0.01,0.02,0.25,0.3333,1/2,0.67,0.99"
+    cli("play", "--grid", grid, "-T", 2, "--html", path)
+    page = visit(path, **PHONE)
+    assert page.locator(".move .name").all_text_contents() == grid.split(",")
+    fits = "name => name.getClientRects()[0].height < 40 && name.offsetWidth < name.parentNode.clientWidth"
+    assert all(name.evaluate(fits) for name in page.locator(".move .name").all())
+    page.keyboard.type("25")
+    assert len(read(page)["#biases .reading"]) == 2
+    for chart in ("#biases", "#reliability"):
+        boxes = [text.bounding_box() for text in page.locator(f"{chart} .tick").all()]
+        assert not any(overlap(*pair) for pair in combinations(boxes, 2))
+
+
+def is_in_view(page, selector):
+    box = page.locator(selector).bounding_box()
+    return 0 <= box["y"] <= page.viewport_size["height"] - box["height"]
+
+
+def overlap(a, b):
+    sides = ("x", "width"), ("y", "height")
+    return all(a[at] < b[at] + b[size] and b[at] < a[at] + a[size] for at, size in sides)
+
+
+def test_a_game_survives_back_a_reload_and_a_link(visit, lesson):
+    page = visit(lesson)
+    page.select_option("#side", "adversary")
+    page.select_option("#opponent", "foster")
+    page.fill("#seed", "a&b é")
+    page.reload()
+    page.keyboard.type("h1d0")
+    shown = read(page)
+    assert len(shown["history"]) == 3
+
+    def check():
+        assert (settings(page), read(page)) == (["adversary", "foster", "a&b é"], shown)
+        assert page.text_content("#about") == OPPONENTS["adversary"]["foster"]
+
+    page.goto("about:blank")
+    page.go_back()
+    check()
+    page.reload()
+    check()
+    page = visit(lesson, "#" + page.url.partition("#")[2])
+    page.keyboard.press("h")
+    check()
+
+
+def test_a_link_that_does_not_fit_is_named_and_not_played(visit, lesson):
+    page = visit(lesson)
+    for address, cause in {
+        "game=0&moves=1": "other forecasts",
+        "side=constructor": "no side",
+        "opponent=<b>foster</b>": "no opponent “<b>foster</b>”",
+        "moves=1-4": "no move “4”",
+        "moves=" + "-".join("1" * 11): "more moves",
+    }.items():
+        page.goto(f"{lesson.as_uri()}#{address}")
+        page.locator("#notice", has_text=cause).wait_for()
+        assert (settings(page), read(page)["history"]) == (["forecaster", "optimal", "1"], [])
+
+
+def test_every_restart_can_be_undone(visit, lesson):
+    page = visit(lesson, "#opponent=coin&moves=2-d-1")
+    before = settings(page), read(page)
+    page.type("#seed", "23")
+    assert read(page) == before[1]
+    for restart in (
+        lambda: page.keyboard.press("Enter"),
+        lambda: page.keyboard.type("nn"),
+        lambda: page.select_option("#opponent", "optimal"),
+        lambda: (page.select_option("#side", "adversary"), page.reload()),
+    ):
+        restart()
+        assert read(page)["history"] == []
+        page.keyboard.press("u")
+        assert (settings(page), read(page)) == before
+
+
+def test_no_day_is_played_by_accident_and_the_focus_stays(visit, lesson):
+    page = visit(lesson)
+    page.type("#opponent", "d2")
+    assert read(page)["history"] == []
+    page.locator(".move").first.dblclick()
+    assert len(read(page)["history"]) == 1
+    for keys, button, key in ("h", "#draw", "h"), ("2" * 9, "#replay", "u"):
+        page.keyboard.type(keys)
+        page.focus(button)
+        page.keyboard.press(key)
+        assert page.evaluate("document.activeElement.id") == "prompt"
+    assert page.locator("#days .number").all_text_contents() == [str(day) for day in range(1, 11)]
+
+
+def test_the_words_fit_the_game(visit, lesson, cli, tmp_path):
+    page = visit(lesson, "#opponent=contrarian&moves=2")
+    page.keyboard.press("h")
+    assert "at random" in page.text_content("#advice")
+    assert read(page)[".share"][2] != "0%"
+    page.keyboard.press("3")  # after a forecast of 1/2, it stays dry
+    assert re.search(r"gave away .* The hint lists it", read(page)["#report"][0])
+
+    cli("play", "-N", 1, "-T", 1, "--measure", "k2", "--html", tmp_path / "game.html")
+    page = visit(tmp_path / "game.html")
+    page.keyboard.press("h")
+    assert MEASURES["k2"].definition in page.text_content(".rules")
+    assert "random" not in page.text_content("#advice")
+    page.keyboard.press("1")
+    assert "sign" not in page.text_content("#verdict")
+    assert not re.search("Expected final|from here", page.inner_text(".charts"))
+
+
+def test_each_measure_has_its_own_definition():
+    assert len({measure.definition for measure in MEASURES.values()} - {""}) == len(MEASURES)
+
+
+def test_the_days_have_enough_contrast(visit, lesson):
+    def luminance(colour):
+        shares = np.array(re.findall(r"\d+", colour), dtype=float) / 255
+        light = np.where(shares <= 0.04045, shares / 12.92, ((shares + 0.055) / 1.055) ** 2.4)
+        return light @ [0.2126, 0.7152, 0.0722]
+
+    days = visit(lesson, "#side=adversary&moves=0-1").locator("#days li")
+    for style in days.evaluate_all(
+        "all => all.map(e => getComputedStyle(e)).map(s => [s.color, s.backgroundColor])"
+    ):
+        text, background = map(luminance, style)
+        assert (background + 0.05) / (text + 0.05) >= 4.5  # WCAG's level AA
 
 
 @pytest.mark.parametrize(
@@ -184,6 +317,7 @@ def test_a_phone_needs_no_keyboard_and_no_sideways_scrolling(visit, lesson):
     [
         (["-T", 10**30], "N = 3, T = 18 would fit"),
         (["-N", 1, "-T", 101], "N = 1, T = 100 would fit"),
+        (["-N", 12, "-T", 100, "--max-memory", "300MB"], "N = 12, T = 5 would fit"),
         (["-N", 500], "at most 12 forecasts"),
     ],
 )
@@ -199,6 +333,7 @@ def test_an_opponent_that_does_not_fit_is_left_out(cli, tmp_path):
     held = json.loads(re.search(r'type="application/json">(.*?)</script>', path.read_text("utf-8"))[1])
     left_out = set(OPPONENTS["adversary"]) - {opponent["name"] for opponent in held["opponents"]["adversary"]}
     assert left_out == set(re.findall(r"The opponent (\S+) is left out", run.out)) == {"approachability"}
+    assert "With --opponent approachability," in run.out
 
 
 def test_a_page_replaces_only_a_page(cli, tmp_path):

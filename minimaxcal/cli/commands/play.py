@@ -67,8 +67,9 @@ def command(
             match = Match(game, role, opponent, rng=seed)
         _play(match, opponent, seed)
         return
+    decimals = [text for text in grid.split(",") if "." in text]
     with showing_progress(), spending(max_memory, max_seconds):
-        left_out = write_page(game, html, role, opponent, seed=seed, overwrite=overwrite)
+        left_out = write_page(game, html, role, opponent, seed=seed, overwrite=overwrite, decimals=decimals)
     print(f"Wrote {html} ({size_text(html.stat().st_size)}): {game_heading(game)}")
     for name, reason in left_out.items():
         print(f"The opponent {name} is left out. {reason}")
@@ -84,6 +85,7 @@ def _play(match: "Match", opponent: str, seed: int) -> None:
     print(f"You are the {side}, and want a {wish} error. The {other} is {opponent}.")
     print("Type d to draw your move from the optimal mix, or q to stop.")
     print("Both sides move at once. The bias G(d) adds up outcome - d over the rounds with forecast d.")
+    print(f"The error is a total divided by T. To get the total, {match.game.rules.measure.definition}.")
     print("A position's value is the expected final error if both sides play optimally from there.")
     print(f"The game's value is {match.opening_value:.6f}.")
     try:

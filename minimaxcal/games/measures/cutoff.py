@@ -35,6 +35,10 @@ MEASURE = Measure(
     _totals,
     vectorized=True,
     name="cutoff",
+    definition=(
+        "add up the biases of a run of neighbouring forecasts, and take the largest size that any run's sum "
+        "has"
+    ),
     exact=_total,
     well_conditioned=True,
     thread_safe=True,

@@ -68,6 +68,10 @@ MEASURE = Measure.from_exact(
     _total,
     counts=True,
     name="distance",
+    definition=(
+        "move each day's forecast, to any number, so that no forecast is left with a bias, and take the "
+        "least distance in all that they must move"
+    ),
     mirror_symmetric=True,
     nonnegative=True,
     at_most_ece=True,

@@ -20,6 +20,7 @@ MEASURE = Measure(
     _totals,
     vectorized=True,
     name="ece",
+    definition="add up the sizes of the biases, as the expected calibration error (ECE) does",
     exact=_total,
     well_conditioned=True,
     thread_safe=True,

@@ -26,6 +26,10 @@ MEASURE = Measure(
     counts=True,
     vectorized=True,
     name="k2",
+    definition=(
+        "square the bias of each forecast that was used, divide by the number of days on which it was used, "
+        "and add these up"
+    ),
     exact=_total,
     well_conditioned=True,
     thread_safe=True,

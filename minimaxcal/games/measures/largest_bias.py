@@ -25,6 +25,7 @@ MEASURE = Measure(
     _totals,
     vectorized=True,
     name="max",
+    definition="take the size of the bias that is furthest from 0",
     exact=_total,
     well_conditioned=True,
     thread_safe=True,

@@ -72,6 +72,8 @@ class Measure:
         one number for each row. Unless `exact` is given, the game's payments are those numbers.
     name : str, optional
         What tables and pictures call the measure.
+    definition : str, optional
+        How to work out the total, in words for a player, such as "add up the sizes of the biases".
     grid : bool
         Also pass the keywords `grid`, the forecasts, and `rounds`, the length of the record.
     exact : function, optional
@@ -119,6 +121,7 @@ class Measure:
     counts: bool = False
     vectorized: bool = False
     name: str = None  # type: ignore[assignment]
+    definition: str = ""
     grid: bool = False
     exact: Callable[[Tally], Rational] | None = None
     well_conditioned: bool = False

@@ -59,6 +59,10 @@ MEASURE = Measure(
     _totals,
     vectorized=True,
     name="smooth",
+    definition=(
+        "give each forecast a weight from -1 to 1, no two further apart than their forecasts, and take the "
+        "largest sum of weight times bias that you can get"
+    ),
     grid=True,
     exact=_total,
     well_conditioned=True,

@@ -33,6 +33,9 @@ MEASURE = Measure(
     _totals,
     vectorized=True,
     name="step",
+    definition=(
+        "add up the biases from the lowest forecast upwards, and take the largest size that the sum reaches"
+    ),
     exact=_total,
     well_conditioned=True,
     thread_safe=True,

@@ -11,7 +11,7 @@ from minimaxcal.core.budget import check_budget
 from minimaxcal.core.rationals import Rational
 from minimaxcal.games.measures.measure import Measure, Tally, require_quick
 from minimaxcal.games.measures.smooth import MEASURE as SMOOTH
-from minimaxcal.games.measures.subsampling import kept_biases, mean_subsamples
+from minimaxcal.games.measures.subsampling import kept_biases, mean_subsamples, subsampled_definition
 
 _NAME = "subsampled-smooth"
 _START_SECONDS = 30e-6
@@ -46,6 +46,7 @@ MEASURE = Measure.from_exact(
     _total,
     counts=True,
     name=_NAME,
+    definition=subsampled_definition(SMOOTH),
     mirror_symmetric=True,
     nonnegative=True,
     within_ece=(Fraction(1, 2), Fraction(1)),

@@ -8,7 +8,8 @@ from gmpy2 import mpq
 from minimaxcal.core.budget import check_budget
 from minimaxcal.core.rationals import Rational
 from minimaxcal.games.measures.measure import Measure, Tally, require_quick
-from minimaxcal.games.measures.subsampling import kept_biases, mean_subsamples
+from minimaxcal.games.measures.step import MEASURE as STEP
+from minimaxcal.games.measures.subsampling import kept_biases, mean_subsamples, subsampled_definition
 
 _NAME = "subsampled-step"
 _START_SECONDS = 30e-6
@@ -39,6 +40,7 @@ MEASURE = Measure.from_exact(
     _total,
     counts=True,
     name=_NAME,
+    definition=subsampled_definition(STEP),
     nonnegative=True,
     within_ece=(Fraction(1, 2), Fraction(1)),
     seconds=_seconds,

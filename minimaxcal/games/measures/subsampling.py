@@ -3,7 +3,7 @@
 import math
 from collections import defaultdict
 
-from minimaxcal.games.measures.measure import Tally, require_quick
+from minimaxcal.games.measures.measure import Measure, Tally, require_quick
 
 _SUBSET_SECONDS = 1e-6
 
@@ -30,3 +30,9 @@ def mean_subsamples(size: int, rounds: int) -> float:
     kinds, rounds = 2 * size, min(rounds, 10**9)
     logarithm = math.lgamma(rounds + 2 * kinds) - math.lgamma(2 * kinds)
     return math.exp(min(logarithm - math.lgamma(rounds + kinds) + math.lgamma(kinds), 50))
+
+
+def subsampled_definition(measure: Measure) -> str:
+    return (
+        f"keep each day on the toss of a coin; from those days, {measure.definition}; average over the tosses"
+    )

@@ -34,6 +34,10 @@ MEASURE = Measure(
     _totals,
     vectorized=True,
     name="two-bin",
+    definition=(
+        "cut the forecasts at a threshold, add up the biases on each side, and add the squares of the two "
+        "sums; average over all thresholds from 0 to 1, and divide by the number of days"
+    ),
     grid=True,
     exact=_total,
     well_conditioned=True,

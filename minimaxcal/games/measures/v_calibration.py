@@ -47,6 +47,11 @@ MEASURE = Measure(
     counts=True,
     vectorized=True,
     name="v-calibration",
+    definition=(
+        "count rain as 1 and a dry day as 0, choose one of the forecasts, x, and add up either the weather "
+        "less x over the days with a forecast of at most x, or x less the weather over those with at least "
+        "x; take twice the largest sum that you can get, or 0 if none is positive"
+    ),
     grid=True,
     exact=_total,
     well_conditioned=True,

@@ -1,8 +1,10 @@
 // The three pictures. Each fills an <svg> whose view box is 320 by 230.
 
 const FRAME = { left: 46, right: 310, top: 12, bottom: 190 };
-// With more forecasts than this, only some are labelled.
-const MOST_LABELS = 7;
+const LETTER_WIDTH = 7.5;
+const LEAST_LABEL_WIDTH = 36;
+
+const widthOf = (labels) => LETTER_WIDTH * Math.max(...labels.map((label) => `${label}`.length));
 
 /** A decimal with a true minus sign, and with no sign if it rounds to 0. */
 export function decimal(number, places, plus = "") {
@@ -12,10 +14,10 @@ export function decimal(number, places, plus = "") {
 }
 
 /** A cleared chart with these ranges. `x` and `y` turn data into the view box's units. */
-function chart(svg, description, [left, right], [low, high]) {
+function chart(svg, description, [left, right], [low, high], margin = FRAME.left) {
   svg.replaceChildren();
   svg.setAttribute("aria-label", description);
-  const x = (value) => FRAME.left + ((value - left) / (right - left)) * (FRAME.right - FRAME.left);
+  const x = (value) => margin + ((value - left) / (right - left)) * (FRAME.right - margin);
   const y = (value) => FRAME.bottom - ((value - low) / (high - low)) * (FRAME.bottom - FRAME.top);
 
   function add(tag, kind, attributes, text = "") {
@@ -29,62 +31,75 @@ function chart(svg, description, [left, right], [low, high]) {
   const level = (kind, value) => add("line", kind, { x1: x(left), x2: x(right), y1: y(value), y2: y(value) });
 
   function axes(across, up, acrossTitle, upTitle) {
-    const stride = Math.ceil(across.length / MOST_LABELS);
-    for (const [value, label] of across.filter((_, index) => index % stride === 0)) {
+    // A label that would touch the one before it is left out.
+    const width = Math.max(LEAST_LABEL_WIDTH, widthOf(across.map(([, label]) => label)) + 4);
+    let free = 0;
+    for (const [value, label] of across) {
+      if (x(value) < free) continue;
+      free = x(value) + width;
       add("text", "tick", { x: x(value), y: FRAME.bottom + 17 }, label);
     }
-    for (const [value, label] of up) {
-      level("grid", value);
-      add("text", "tick end", { x: FRAME.left - 6, y: y(value) + 4 }, label);
-    }
-    add("text", "tick", { x: (FRAME.left + FRAME.right) / 2, y: FRAME.bottom + 36 }, acrossTitle);
+    for (const [value, label] of up) add("text", "tick end", { x: margin - 6, y: y(value) + 4 }, label);
+    add("text", "tick", { x: (margin + FRAME.right) / 2, y: FRAME.bottom + 36 }, acrossTitle);
     add("text", "tick", { x: -(FRAME.top + FRAME.bottom) / 2, y: 11, transform: "rotate(-90)" }, upTitle);
   }
 
   return { x, y, add, level, axes };
 }
 
+/** The bars lie on their sides, so that each has room for its forecast and its figure. */
 export function drawBiases(svg, tallies) {
   const reach = Math.max(1, ...tallies.map(({ bias }) => Math.ceil(Math.abs(bias) - 1e-9)));
   const listed = tallies.map(({ label, bias }) => `${decimal(bias, 2, "+")} at ${label}`);
-  const across = [-0.5, tallies.length - 0.5];
-  const { x, y, add, level, axes } = chart(svg, `Biases: ${listed.join(", ")}`, across, [
-    -1.2 * reach,
-    1.2 * reach,
-  ]);
-  axes(
-    tallies.map(({ label }, index) => [index, label]),
-    [-reach, 0, reach].map((value) => [value, decimal(value, 0, "+")]),
-    "forecast",
-    "bias, in days",
+  const labels = tallies.map(({ label }) => label);
+  const { x, y, add, axes } = chart(
+    svg,
+    `Biases: ${listed.join(", ")}`,
+    [-1.1 * reach, 1.1 * reach],
+    [-0.5, tallies.length - 0.5],
+    Math.min(widthOf(labels) + 24, FRAME.right / 2),
   );
+  const ticks = [-reach, 0, reach];
+  axes(
+    ticks.map((bias) => [bias, decimal(bias, 0, "+")]),
+    [...labels.entries()],
+    "bias, in days",
+    "forecast",
+  );
+  for (const bias of ticks)
+    add("line", bias ? "grid" : "axis", { x1: x(bias), x2: x(bias), y1: FRAME.top, y2: FRAME.bottom });
+  const height = Math.min(y(0) - y(0.7), 36);
   tallies.forEach(({ bias, count }, index) => {
-    const top = y(Math.max(bias, 0));
     const box = {
-      x: x(index - 0.3),
-      y: top,
-      width: x(0.6) - x(0),
-      height: y(Math.min(bias, 0)) - top,
-      rx: 2,
+      x: x(Math.min(bias, 0)),
+      y: y(index) - height / 2,
+      width: Math.abs(x(bias) - x(0)),
+      height,
     };
-    add("rect", bias > 0 ? "rain" : "dry", box);
-    if (count > 0 && tallies.length <= MOST_LABELS) {
-      add("text", "reading", { x: x(index), y: y(bias) + (bias < 0 ? 14 : -5) }, decimal(bias, 2, "+"));
-    }
+    add("rect", bias > 0 ? "rain" : "dry", { ...box, rx: 2 });
+    // The figure goes across the axis from its bar, where there is always room.
+    const [anchor, offset] = bias < 0 ? ["start", 5] : ["end", -5];
+    if (count > 0)
+      add("text", `reading ${anchor}`, { x: x(0) + offset, y: y(index) + 4 }, decimal(bias, 2, "+"));
   });
-  level("axis", 0);
 }
 
 export function drawReliability(svg, tallies) {
   const used = tallies.filter(({ count }) => count > 0);
   const listed = used.map(({ label, count, rainy }) => `rain on ${rainy} of ${count} days at ${label}`);
-  const { x, y, add, axes } = chart(svg, `Reliability: ${listed.join(", ")}`, [-0.05, 1.05], [-0.09, 1.09]);
+  const { x, y, add, level, axes } = chart(
+    svg,
+    `Reliability: ${listed.join(", ")}`,
+    [-0.05, 1.05],
+    [-0.09, 1.09],
+  );
   axes(
     tallies.map(({ label, chance }) => [chance, label]),
     [0, 0.5, 1].map((value) => [value, ["0", "1/2", "1"][2 * value]]),
     "forecast",
     "share of rainy days",
   );
+  for (const share of [0, 0.5, 1]) level("grid", share);
   add("line", "guide", { x1: x(0), y1: y(0), x2: x(1), y2: y(1) });
   for (const { chance, count, rainy, bias } of used) {
     const [cx, cy] = [x(chance), y(rainy / count)];
@@ -110,6 +125,7 @@ export function drawCourse(svg, values, horizon) {
     "days played",
     "error",
   );
+  for (const error of [0, top / 2, top]) level("grid", error);
   level("guide", values[0]);
   add("polyline", "course", { points: values.map((value, day) => `${x(day)},${y(value)}`).join(" ") });
   values.forEach((value, day) => {

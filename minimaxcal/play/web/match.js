@@ -30,13 +30,20 @@ function draw(mix, number) {
 }
 
 export class Match {
-  constructor(game, side, opponent, seed) {
+  /** `moves` are the person's so far, each an action or null for a draw from the optimal mix. */
+  constructor(game, { side, opponent, seed, moves }) {
     this.game = game;
     this.side = side;
     this.otherSide = side === "forecaster" ? "adversary" : "forecaster";
-    this.opponent = opponent;
+    // The optimal opponent has no table of its own.
+    this.opponent = {
+      mixes: game.optimal[this.otherSide],
+      next: game.optimal.next,
+      ...game.opponents[side].find(({ name }) => name === opponent),
+    };
     this.seed = seed;
     this.days = [];
+    for (const choice of moves) this.play(choice);
   }
 
   get forecasts() {
@@ -76,14 +83,14 @@ export class Match {
   }
 
   /**
-   * Play a day; with no `choice`, by a draw from the optimal mix.
+   * Play a day; if `choice` is null, by a draw from the optimal mix.
    * The opponent's move depends on the seed and on earlier days, never on `choice`.
    */
   play(choice) {
     const today = this.days.length;
     const { game, opponent, rows } = this;
     const best = this.optimalMix(this.side);
-    const own = choice === undefined ? best : best.map((_, action) => Number(action === choice));
+    const own = choice === null ? best : best.map((_, action) => Number(action === choice));
     const mix = opponent.mixes[today][rows.opponent];
     const action = draw(own, uniform(this.seed, today, "player"));
     const reply = draw(mix, uniform(this.seed, today, "opponent"));
@@ -101,14 +108,11 @@ export class Match {
     this.days.push({
       forecast: played >> 1,
       outcome: played & 1,
+      isInOptimalMix: best[action] > 0,
       mix,
       value,
       split: [punished - before, expected - punished, value - against(reply), against(reply) - expected],
       rows: { optimal: next[played], opponent: opponent.next[today][rows.opponent][played] },
     });
-  }
-
-  undo() {
-    this.days.pop();
   }
 }

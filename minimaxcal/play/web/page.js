@@ -1,16 +1,20 @@
 // The controls and the words. The solver's tables are in the element "game".
 
+import { addressOf, moveKey, readAddress } from "./address.js";
 import { decimal, drawBiases, drawCourse, drawReliability } from "./charts.js";
 import { Match, sum } from "./match.js";
+import { advice, isMixed, PLACES, percent, report, verdict } from "./words.js";
 
-const PLACES = 4;
 // The variation selector asks for a plain glyph, which takes the text's colour.
 const WEATHER = [
   { label: "Dry", kind: "dry", symbol: "\u2600\ufe0e" },
   { label: "Rain", kind: "rain", symbol: "\u2602\ufe0e" },
 ];
 const PARTS = [
-  ["Your mistakes", "What your moves gave away, to this opponent or to an optimal one."],
+  [
+    "Your mistakes",
+    "What your moves gave away, to this opponent or to an optimal one. That includes a move from the hint, if you picked it by hand.",
+  ],
   ["Opponent's mistakes", "What an optimal opponent would have taken, and this one did not."],
   ["Your luck", "How your own draws fell, if you used “Draw for me”."],
   ["Opponent's luck", "How its draws fell."],
@@ -18,8 +22,13 @@ const PARTS = [
 
 const byId = (id) => document.getElementById(id);
 const game = JSON.parse(byId("game").textContent);
+// The game that is shown: its side, opponent, seed and moves, and whether the page picked the seed.
+let current;
+// `current`, played out.
 let match;
-let showsHint = false;
+// The games that a restart put aside, the latest last.
+let earlier;
+let showsHint;
 
 function element(tag, className, ...children) {
   const made = Object.assign(document.createElement(tag), { className });
@@ -27,54 +36,83 @@ function element(tag, className, ...children) {
   return made;
 }
 
-function percent(probability) {
-  const rounded = Math.round(100 * probability);
-  if (rounded === 0 && probability > 0) return "under 1%";
-  return rounded === 100 && probability < 1 ? "over 99%" : `${rounded}%`;
-}
-
-/** The optimal opponent has no table of its own. */
-function opponentsOf(side) {
-  const mixes = game.optimal[side === "forecaster" ? "adversary" : "forecaster"];
-  return game.opponents[side].map((opponent) => ({ mixes, next: game.optimal.next, ...opponent }));
-}
-
-/** The person's moves. Forecasts have the keys 1 to 9, and the weather 0 and 1. */
+/** The person's moves. Only the first nine forecasts have a key. */
 function choices() {
-  if (!match.forecasts) return WEATHER.map((weather, outcome) => ({ ...weather, key: `${outcome}` }));
-  return game.forecasts.map(({ label }, index) => ({
-    label,
-    kind: "",
-    key: index < 9 ? `${index + 1}` : "",
-  }));
+  const moves = match.forecasts ? game.forecasts.map(({ label }) => ({ label, kind: "" })) : WEATHER;
+  return moves.map((move, action) => ({ ...move, key: action < 9 ? moveKey(match.side, action) : "" }));
 }
 
-function listOpponents() {
-  byId("opponent").replaceChildren(...opponentsOf(byId("side").value).map(({ name }) => new Option(name)));
+/** An empty seed asks the page to pick one. */
+function seeded(seed) {
+  return { seed: seed || `${Math.floor(Math.random() * 1e6)}`, isSeedRandom: !seed };
 }
 
-function start() {
-  const side = byId("side").value;
-  const opponent = opponentsOf(side)[byId("opponent").selectedIndex];
-  const seed = byId("seed").value.trim() || `${Math.floor(Math.random() * 1e6)}`;
-  match = new Match(game, side, opponent, seed);
-  byId("about").textContent = opponent.about;
+function openAddress() {
+  const kept = history.state ?? { earlier: [], showsHint: false };
+  ({ earlier, showsHint } = kept);
+  let linked = readAddress(game, "");
+  let notice = "";
+  try {
+    linked = readAddress(game, location.hash);
+  } catch (fault) {
+    notice = `The link does not fit this page: ${fault.message}. This is a new game.`;
+  }
+  open({ ...linked, ...seeded(linked.seed), ...(kept.isSeedRandom && { isSeedRandom: true }) }, notice);
+}
+
+function open(next, notice = "") {
+  const focused = document.activeElement;
+  const sideChanges = next.side !== current?.side;
+  current = next;
+  match = new Match(game, current);
+  if (sideChanges) showSide();
+  byId("notice").textContent = notice;
+  showSettings();
+  show();
+  // The button that had the focus may have gone.
+  if (focused.getClientRects().length === 0) byId("prompt").focus({ preventScroll: true });
+  const kept = { earlier, showsHint, isSeedRandom: current.isSeedRandom };
+  history.replaceState(kept, "", new URL(addressOf(game, current), location.href));
+}
+
+function restart(settings) {
+  if (current.moves.length > 0) earlier.push(current);
+  const notice = earlier.length > 0 ? "This is a new game. Undo brings back the one before." : "";
+  open({ ...current, ...settings, moves: [] }, notice);
+}
+
+function play(choice) {
+  if (match.isOver) return;
+  open({ ...current, moves: [...current.moves, choice] });
+  byId(match.isOver ? "prompt" : "news").scrollIntoView({ block: "nearest" });
+}
+
+function undo() {
+  if (current.moves.length > 0) open({ ...current, moves: current.moves.slice(0, -1) });
+  else if (earlier.length > 0) open(earlier.pop());
+}
+
+/** The second half of a double click would land on a day, or a button, that the person has not seen. */
+function onSingleClick(button, action) {
+  button.addEventListener("click", (event) => event.detail > 1 || action());
+}
+
+function showSide() {
+  byId("opponent").replaceChildren(...game.opponents[match.side].map(({ name }) => new Option(name)));
   const buttons = choices().map(({ label, kind, symbol, key }, action) => {
-    const name = element("span", "name", symbol ? `${symbol} ${label}` : label);
+    const name = element("span", "name", symbol ? `${symbol}\u00a0${label}` : label);
     const button = element("button", `move ${kind}`, name, element("span", "share"), element("kbd", "", key));
-    button.addEventListener("click", () => play(action));
+    onSingleClick(button, () => play(action));
     return button;
   });
   byId("moves").replaceChildren(...buttons);
-  show();
 }
 
-function play(action) {
-  if (match.isOver) return;
-  match.play(action);
-  show();
-  // The button that had the focus has gone.
-  if (match.isOver) byId("prompt").focus({ preventScroll: true });
+function showSettings() {
+  for (const setting of ["side", "opponent", "seed"]) {
+    if (byId(setting).value.trim() !== current[setting]) byId(setting).value = current[setting];
+  }
+  byId("about").textContent = match.opponent.about;
 }
 
 function show() {
@@ -85,8 +123,11 @@ function show() {
     : `Day ${days.length + 1} of ${game.horizon}: ${question}`;
   byId("outlook").textContent = isOver ? "Final error" : "Expected final error";
   byId("value").textContent = decimal(values.at(-1), PLACES);
-  byId("report").textContent = report();
-  byId("undo").setAttribute("aria-disabled", days.length === 0);
+  byId("assumption").textContent = isOver
+    ? "The curve shows how the error that you could expect led to it."
+    : "If both sides play optimally from here.";
+  byId("report").textContent = report(match);
+  byId("undo").setAttribute("aria-disabled", days.length + earlier.length === 0);
   byId("hint").setAttribute("aria-pressed", showsHint);
   byId("moves").hidden = isOver;
   byId("advice").hidden = isOver || !showsHint;
@@ -100,40 +141,29 @@ function show() {
 }
 
 function showHint() {
-  match.optimalMix(match.side).forEach((probability, action) => {
+  const mix = match.optimalMix(match.side);
+  mix.forEach((probability, action) => {
     const button = byId("moves").children[action];
     button.querySelector(".share").textContent = showsHint ? percent(probability) : "";
     button.style.setProperty("--share", showsHint ? probability : 0);
   });
+  byId("advice").firstElementChild.textContent = advice(mix);
+  byId("draw").firstChild.textContent = isMixed(mix) ? "Draw for me " : "Play it ";
 }
 
 function showDays() {
   const cells = Array.from({ length: game.horizon }, (_, index) => {
     const day = match.days[index];
-    if (!day) return element("li", index === match.days.length ? "today" : "", `${index + 1}`);
+    const number = element("span", "number", index + 1);
+    if (!day) return element("li", index === match.days.length ? "today" : "", number);
     const { kind, symbol, label } = WEATHER[day.outcome];
     const forecast = game.forecasts[day.forecast].label;
-    const cell = element("li", kind, element("span", "symbol", symbol), element("span", "said", forecast));
-    cell.setAttribute("aria-label", `Forecast ${forecast}: ${label}`);
+    const marks = [element("span", "symbol", symbol), element("span", "said", forecast)];
+    const cell = element("li", kind, number, ...marks);
+    cell.setAttribute("aria-label", `Day ${index + 1}, forecast ${forecast}: ${label}`);
     return cell;
   });
   byId("days").replaceChildren(...cells);
-}
-
-function report() {
-  const day = match.days.at(-1);
-  if (!day) return `You want a ${match.forecasts ? "low" : "high"} error.`;
-  const forecast = game.forecasts[day.forecast].label;
-  const weather = day.outcome ? "it rained" : "it stayed dry";
-  const shares = game.forecasts
-    .map(({ label }, action) => day.mix[action] > 0 && `${label} (probability ${percent(day.mix[action])})`)
-    .filter(Boolean);
-  const drew = shares.length > 1 ? `It drew from ${shares.join(" and ")}.` : "It used no randomness.";
-  const events = match.forecasts
-    ? `You said ${forecast}, and ${weather}. The adversary's probability of rain was ${percent(day.mix[1])}.`
-    : `The forecaster said ${forecast}, and ${weather}. ${drew}`;
-  const given = decimal(Math.abs(day.split[0]), PLACES);
-  return `${events} Your move gave ${Number(given) ? `away ${given}` : "nothing away"}.`;
 }
 
 function showSplit() {
@@ -150,8 +180,9 @@ function showSplit() {
       element("td", "figure", figure),
       element("td", "bar", ...bar),
     );
-  const parts = PARTS.map(([name, meaning], index) => {
-    const part = shown[index + 1] - shown[index];
+  const parts = PARTS.map((_, index) => shown[index + 1] - shown[index]);
+  const rows = PARTS.map(([name, meaning], index) => {
+    const part = parts[index];
     const bar = element("span", part < 0 ? "lowers" : "raises");
     bar.style.width = `${50 * Math.min(Math.abs(part) / largest, 1)}%`;
     const kind = part === 0 ? "" : part < 0 === match.forecasts ? "helped" : "hurt";
@@ -164,69 +195,68 @@ function showSplit() {
       "The expected error if both sides play optimally.",
       decimal(shown[0], PLACES),
     ),
-    ...parts,
+    ...rows,
     row("total", "Final error", "", decimal(shown[4], PLACES)),
   );
-  byId("verdict").textContent = `A ${match.forecasts ? "minus" : "plus"} sign helped you.`;
+  byId("verdict").textContent = verdict(match, parts);
   byId("replay").textContent = `Replay with seed ${match.seed}`;
 }
 
 function showRules() {
-  const { label, chance } = game.forecasts[0];
+  const { label } = game.forecasts.find(({ chance }) => chance > 0) ?? game.forecasts[0];
   byId("horizon").textContent = game.horizon === 1 ? "one day" : `${game.horizon} days`;
   byId("example").textContent =
-    `${label} once: rain makes its bias ${decimal(1 - chance, 2, "+")}, and a dry day ${decimal(-chance, 2)}`;
-  byId("measure").textContent = game.measure;
+    `${label}: rain adds 1\u00a0−\u00a0${label} to its bias, and a dry day takes away ${label}`;
+  const { name, definition } = game.measure;
+  byId("measure").textContent =
+    `a total divided by ${game.horizon}. To get the total under the measure “${name}”, ${definition}`;
   byId("opening").textContent = decimal(game.optimal.values[0][0], PLACES);
-  byId("days").style.setProperty(
+  byId("table").style.setProperty(
     "--letters",
     Math.max(3, ...game.forecasts.map(({ label }) => label.length)),
   );
 }
 
-function listen() {
-  const actions = {
-    hint() {
-      showsHint = !showsHint;
-      show();
-    },
-    undo() {
-      match.undo();
-      show();
-    },
-    new: start,
-    draw: () => play(),
-    replay() {
-      byId("seed").value = match.seed;
-      start();
-      byId("prompt").focus({ preventScroll: true });
-    },
-  };
-  for (const [id, action] of Object.entries(actions)) byId(id).addEventListener("click", action);
-  byId("side").addEventListener("input", listOpponents);
-  byId("setup").addEventListener("input", start);
+function listenToSettings() {
+  const [side, opponent, seed] = ["side", "opponent", "seed"].map(byId);
+  side.addEventListener("change", () => restart({ side: side.value, opponent: "optimal" }));
+  opponent.addEventListener("change", () => restart({ opponent: opponent.value }));
+  const takeSeed = () => seed.value.trim() === current.seed || restart(seeded(seed.value.trim()));
+  seed.addEventListener("change", takeSeed);
+  // A game under way is left alone until the whole seed is typed.
+  seed.addEventListener("input", () => current.moves.length === 0 && seed.value.trim() && takeSeed());
   byId("setup").addEventListener("submit", (event) => {
     event.preventDefault();
     byId("prompt").focus();
   });
+}
+
+function listenToPlay() {
+  const actions = {
+    hint() {
+      showsHint = !showsHint;
+      open(current);
+    },
+    undo,
+    new: () => restart(current.isSeedRandom ? seeded("") : {}),
+    draw: () => play(null),
+    replay: () => restart({}),
+  };
+  for (const id of ["hint", "new", "draw", "replay"]) onSingleClick(byId(id), actions[id]);
+  byId("undo").addEventListener("click", undo);
   document.addEventListener("keydown", (event) => {
-    if (event.ctrlKey || event.metaKey || event.altKey || event.repeat || event.target === byId("seed"))
+    if (event.ctrlKey || event.metaKey || event.altKey || event.repeat || event.target.closest("#setup"))
       return;
     const key = event.key.toLowerCase();
     const move = choices().findIndex((choice) => choice.key === key);
     const shortcut = Object.keys(actions).find((id) => byId(id).getAttribute("aria-keyshortcuts") === key);
-    if (move < 0 && !shortcut) return;
-    // A list that has the focus would otherwise jump to an entry with this letter.
-    event.preventDefault();
     if (shortcut) actions[shortcut]();
-    else play(move);
+    else if (move >= 0) play(move);
   });
 }
 
-byId("side").value = game.side;
-listOpponents();
-byId("opponent").value = game.opponent;
-byId("seed").value = game.seed;
 showRules();
-listen();
-start();
+listenToSettings();
+listenToPlay();
+window.addEventListener("hashchange", openAddress);
+openAddress();
