@@ -75,7 +75,9 @@ def gain_from_dominating(tree, result, player):
 def dominated_players(tree, exact):
     result = mc.solve(tree, exact=exact)
     assert result.upper - result.lower <= (0 if exact else 1e-7)
-    assert not result.notes
+    assert not result.notes + result.strategies[0].notes
+    assert result.lower <= mc.best_response(tree, result.strategies[0], exact=True).exact
+    assert result.upper >= mc.worst_case(tree, result.strategies[1], exact=True).exact
     return [player for player in (1, 2) if gain_from_dominating(tree, result, player) > 1e-6]
 
 
@@ -120,11 +122,23 @@ def test_a_large_bonus_does_not_buy_a_loss_of_value(exact):
     assert result.strategies[0](1)[1] == 0
 
 
-def test_running_out_of_time_leaves_the_value_and_a_note(cases, monkeypatch):
+def test_running_out_of_time_leaves_the_value_and_a_note(cli, cases, monkeypatch):
     def too_slow(solution, work):
         raise mc.TooLargeError("The choice did not finish.")
 
     monkeypatch.setattr(undominated, "_improved", too_slow)
     result = mc.solve(mc.read_game(cases / "dominated_off_path.efg"), exact=True)
     assert result.exact == -5
-    assert "may be dominated" in result.notes[0]
+    assert "may be dominated" in result.strategies[0].notes[0]
+    assert "may be dominated" in cli("solve", cases / "dominated_off_path.efg").out
+    assert "may be dominated" in cli("solve", cases / "dominated_off_path.efg", "--json").json["notes"][0]
+
+
+def test_they_are_chosen_only_when_they_are_read(cli, tmp_path, monkeypatch):
+    chosen = []
+    monkeypatch.setattr(undominated, "_improved", lambda solution, work: chosen.append(1) or solution)
+    mc.write_game(mc.CalibrationGame(mc.Grid.midpoints(2), 4), path := tmp_path / "game.efg")
+    assert (cli("solve", path).status, chosen) == (0, [])
+    result = mc.solve(mc.read_game(path))
+    assert not chosen
+    assert (result.strategies == result.strategies, chosen) == (True, [1])

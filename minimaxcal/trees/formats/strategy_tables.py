@@ -52,10 +52,14 @@ def write_strategies(rows: Iterable[Choice], path: PathLike, *, overwrite: bool)
             writer.writerow(choice._replace(label=_as_text(choice.label), action=_as_text(choice.action)))
 
 
+def may_fit_screen(tree: Tree) -> bool:
+    """Whether `screen_table` reads the strategies, which can take longer than finding the value."""
+    return len(tree.information_sets(1)) + len(tree.information_sets(2)) <= _SCREEN_LINES
+
+
 def screen_table(tree: Tree, result: Result) -> list[list[str]] | None:
     """The header and a row for each action that is played, or None if they would not fit a screen."""
-    counts = [len(tree.information_sets(player)) for player in (1, 2)]
-    if sum(counts) > _SCREEN_LINES:
+    if not may_fit_screen(tree):
         return None
     rows = [["player", "information set", "action", "probability"]]
     for choice in choices(tree, result):
@@ -69,7 +73,7 @@ def screen_table(tree: Tree, result: Result) -> list[list[str]] | None:
                     chance or f"{choice.probability:.6g}",
                 ]
             )
-    if max(counts) <= 1:
+    if all(len(tree.information_sets(player)) <= 1 for player in (1, 2)):
         rows = [[player, *rest] for player, _, *rest in rows]
     return rows if len(rows) <= 1 + _SCREEN_LINES else None
 

@@ -95,11 +95,10 @@ class Work:
     job: str
     remedy: str
 
-    def for_improving(self) -> "Work":
-        """The same work, with the time that improving a solution deserves."""
-        left = self.budget.seconds_left
-        seconds = _IMPROVING_SECONDS + _IMPROVING_MULTIPLE * (self.budget.seconds - left)
-        seconds = min(seconds, _IMPROVING_SHARE_OF_TIME_LEFT * left)
+    def for_improving(self, seconds_taken: float) -> "Work":
+        """The same work, with the time that improving a solution deserves, if finding it took this long."""
+        seconds = _IMPROVING_SECONDS + _IMPROVING_MULTIPLE * seconds_taken
+        seconds = min(seconds, _IMPROVING_SHARE_OF_TIME_LEFT * self.budget.seconds_left)
         return replace(self, budget=self.budget.shortened(seconds, "the time for improving the solution"))
 
     def in_floats(self, solver: str, tolerance: float) -> ProvenPlans:
@@ -132,7 +131,7 @@ class Work:
 
 def _refine(best: ProvenPlans, work: Work) -> ProvenPlans:
     """Narrow the bounds if they are wide. A step that fails leaves those that are proven already."""
-    work = work.for_improving()
+    work = work.for_improving(work.budget.seconds - work.budget.seconds_left)
     for step in (lambda: work.in_floats("CLARABEL", 1e-12), work.exactly):
         if not best.is_tight:
             with suppress(SolverError, TooLargeError):

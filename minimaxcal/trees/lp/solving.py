@@ -1,10 +1,10 @@
 """Solving trees and repeated games by the sequence-form linear program."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Mapping
+from dataclasses import replace
 from functools import partial
 
-from minimaxcal.core.budget import Budget
-from minimaxcal.core.mixes import Mix
+from minimaxcal.core.budget import Budget, spending_from
 from minimaxcal.core.rationals import Rational
 from minimaxcal.games.repeated import RepeatedGame, State
 from minimaxcal.players.machine import Machine
@@ -12,11 +12,11 @@ from minimaxcal.players.sides import bind
 from minimaxcal.result import Result, proven
 from minimaxcal.trees.builder import SMALLER_GAME
 from minimaxcal.trees.lp.adaptive import UnfoldedGame
-from minimaxcal.trees.lp.equilibrium import Work, solve_form
+from minimaxcal.trees.lp.equilibrium import ProvenPlans, Work, solve_form
 from minimaxcal.trees.lp.oblivious import MergedGame
 from minimaxcal.trees.lp.sequence_form import sequence_form
-from minimaxcal.trees.lp.tree_strategies import tree_result
-from minimaxcal.trees.lp.undominated import undominated, wary_behaviours
+from minimaxcal.trees.lp.tree_strategies import Strategies, tree_result, tree_strategies
+from minimaxcal.trees.lp.undominated import loosened, undominated, wary_behaviours
 from minimaxcal.trees.perfect_information import best_actions, has_perfect_information
 from minimaxcal.trees.tree import Tree
 from minimaxcal.trees.unfolding import FLOAT_MEASURE
@@ -26,22 +26,30 @@ _OPENING_TOLERANCE = 1e-6
 
 
 def solve_tree(tree: Tree, *, exact: bool, budget: Budget) -> Result:
-    """The value to player 1, with an undominated optimal strategy for each player."""
+    """The value to player 1. An undominated optimal strategy for each player is chosen on first use."""
     job = "The exact LP of this game" if exact else "The LP of this game"
     remedy = "Leave out --exact, or raise the limit." if exact else SMALLER_GAME
-    nodes = tree.nodes
-    notes: tuple[str, ...] = ()
-    mixes: Sequence[Sequence[Mix]]
-    if has_perfect_information(nodes):
-        lower, mixes = best_actions(nodes, partial(budget.check, "Valuing the tree", SMALLER_GAME))
-        upper = lower
-    else:
-        form = sequence_form(nodes)
-        solution = solve_form(form, exact=exact, budget=budget, job=job, remedy=remedy)
-        solution, doubts = undominated(solution, Work(form, budget, job, remedy))
-        lower, upper, mixes = solution.lower.payoff, solution.upper.payoff, wary_behaviours(form, solution)
-        notes = solution.notes + doubts
-    return tree_result(tree, lower, upper, "lp", mixes, notes)
+    if has_perfect_information(tree.nodes):
+        value, mixes = best_actions(tree.nodes, partial(budget.check, "Valuing the tree", SMALLER_GAME))
+        return tree_result(tree, value, value, "lp", partial(tree_strategies, tree, mixes), ())
+    form = sequence_form(tree.nodes)
+    solution = loosened(solve_form(form, exact=exact, budget=budget, job=job, remedy=remedy), form)
+    players = partial(
+        _undominated_strategies,
+        tree,
+        solution,
+        Work(form, budget, job, remedy),
+        budget.seconds - budget.seconds_left,
+    )
+    return tree_result(tree, solution.lower.payoff, solution.upper.payoff, "lp", players, solution.notes)
+
+
+def _undominated_strategies(
+    tree: Tree, solution: ProvenPlans, work: Work, seconds_taken: float
+) -> Strategies:
+    with spending_from(work.budget.renewed()) as budget:
+        chosen, doubts = undominated(solution, replace(work, budget=budget).for_improving(seconds_taken))
+        return tree_strategies(tree, wary_behaviours(work.form, chosen), doubts)
 
 
 def solve_opening(

@@ -3,8 +3,9 @@
 import numbers
 import reprlib
 from collections import defaultdict
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from fractions import Fraction
+from functools import partial
 from operator import mul
 from typing import Any
 
@@ -30,9 +31,15 @@ class TreeStrategy:
 
     Call it with an `InformationSet`, or with that set's number or label. It returns the probabilities of
     the set's actions, as a tuple of Fractions.
+
+    Attributes
+    ----------
+    notes : tuple of str
+        What a reader should know before using it, such as that it may be dominated.
     """
 
-    def __init__(self, tree: Tree, player: int, mixes: Sequence[Mix]) -> None:
+    def __init__(self, tree: Tree, player: int, mixes: Sequence[Mix], notes: tuple[str, ...] = ()) -> None:
+        self.notes = notes
         self._sets = _Sets(tree, player)
         self._mixes = mixes
 
@@ -41,6 +48,13 @@ class TreeStrategy:
 
     def __repr__(self) -> str:
         return f"<TreeStrategy of player {self._sets.player} at {len(self._mixes):,} information sets>"
+
+
+Strategies = tuple[TreeStrategy, TreeStrategy]
+
+
+def tree_strategies(tree: Tree, mixes: Sequence[Sequence[Mix]], notes: tuple[str, ...] = ()) -> Strategies:
+    return TreeStrategy(tree, 1, mixes[0], notes), TreeStrategy(tree, 2, mixes[1], notes)
 
 
 class _Sets:
@@ -137,7 +151,8 @@ def judge(tree: Tree, given: Mapping[int, object]) -> Result:
         sets = form.players[1 - side].sets()
         mixes[1 - side] = [pure_mix(reply, len(own)) for reply, (_, own) in zip(replies, sets, strict=True)]
     exact = all(own.exact for own in fixed.values())
-    return tree_result(tree, payoff, payoff, "tree", (mixes[0], mixes[1]), () if exact else (_FLOATS,), exact)
+    players = partial(tree_strategies, tree, (mixes[0], mixes[1]))
+    return tree_result(tree, payoff, payoff, "tree", players, () if exact else (_FLOATS,), exact)
 
 
 def tree_result(
@@ -145,15 +160,11 @@ def tree_result(
     lower: Rational,
     upper: Rational,
     method: str,
-    mixes: Sequence[Sequence[Mix]],
+    players: Callable[[], Strategies],
     notes: tuple[str, ...],
     exact: bool = True,
 ) -> Result:
-    """The result for these bounds and both players' mixes, allowing for what was rounded in the tree."""
-
-    def players() -> tuple[TreeStrategy, TreeStrategy]:
-        return TreeStrategy(tree, 1, mixes[0]), TreeStrategy(tree, 2, mixes[1])
-
+    """The result for these bounds, allowing for what was rounded in the tree."""
     margin, exact = tree.nodes.margin, exact and tree.nodes.exact
     return proven(
         lower - margin, upper + margin, method, players=players, notes=tree.notes + notes, exact=exact

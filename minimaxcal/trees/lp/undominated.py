@@ -38,8 +38,8 @@ _RESOLUTION = mpq(1, 10**8)
 _MOST_ENTRIES_ALWAYS_EXACT = 2000
 _FIRST_EXACT_EPSILON = mpq(1, 10**4)
 _FLOAT_EPSILONS = (1e-3, 1e-5)
-# In floats, a new plan may secure less than the old one by this share of the largest payoff.
-_ROUNDING_LOSS = mpq(1, 10**11)
+# Rounding alone moves what a plan secures by less than this share of the largest payoff.
+_ROUNDING_LOSS = mpq(1, 2**48)
 # A move that is this many times less likely than another of its set is a solver's rounding error.
 _NOISE_RATIO = 10**12
 # Where a strategy's own play never goes, it expects the optimal plan this many times more than blunders.
@@ -50,10 +50,21 @@ _DOUBT = (
 )
 
 
+def loosened(solution: ProvenPlans, form: SequenceForm) -> ProvenPlans:
+    """Bounds that leave room for the rounding of other plans, which are chosen later and must secure them."""
+    lower, upper = solution
+    width = upper.payoff - lower.payoff
+    room = width and max(width / 2, _ROUNDING_LOSS * form.scale)
+    wider = ProvenPlans(
+        lower._replace(payoff=lower.payoff - room), upper._replace(payoff=upper.payoff + room)
+    )
+    return wider if wider.is_tight == solution.is_tight else solution
+
+
 def undominated(solution: ProvenPlans, work: Work) -> tuple[ProvenPlans, tuple[str, ...]]:
     """A tree's solution with undominated plans; or, if they cost too much, the same solution and a note."""
     with suppress(TooLargeError), progress.task(_JOB, None):
-        return _improved(solution, work.for_improving()), ()
+        return _improved(solution, work), ()
     return solution, (_DOUBT,)
 
 
@@ -183,9 +194,7 @@ class _Candidates:
 def _improved(solution: ProvenPlans, work: Work) -> ProvenPlans:
     if solution.lower.payoff != solution.upper.payoff:
         with suppress(SolverError):
-            found = _for_both(_in_floats, solution, work)
-            if found.is_tight or not solution.is_tight:
-                return found
+            return _for_both(_in_floats, solution, work)
         solution = work.exactly()
     return _for_both(_exactly, solution, work)
 
@@ -226,7 +235,7 @@ def _in_floats(candidates: _Candidates, side: int, old: Guarantee, work: Work) -
         plan = candidates.in_whole_game(candidates.player.plan(weights, PLAN_UNIT))
         new = old if plan == old.plan else guarantee(work.form, side, plan)
         loss = new.payoff - old.payoff if side else old.payoff - new.payoff
-        return new if loss <= _ROUNDING_LOSS * work.form.scale else None
+        return new if loss <= 0 else None
 
     if candidates.leave_one_plan() and (new := secured([old.plan[move] for move in candidates.numbers])):
         return new
