@@ -3,7 +3,10 @@
 import io
 import re
 from collections.abc import Iterable, Iterator, Sequence
+from contextlib import contextmanager
 from itertools import accumulate, count, pairwise
+from pathlib import Path
+from typing import TextIO
 
 from minimaxcal.core import lazy_pandas as pd
 from minimaxcal.core.budget import Budget
@@ -24,6 +27,32 @@ SUMMARY = re.compile(
 # 1,250 and 1.250, whose mark may be a decimal one or not.
 LIKE_THOUSANDS = re.compile(r"[-+\u2212]?[1-9]\d{0,2}([.,])\d{3}")
 
+# Files that hold tables in some other form than text, by suffix.
+_OTHER_FORMATS = {
+    suffix: name
+    for name, suffixes in {
+        "an Excel workbook": ".xlsx .xlsm .xlsb .xls",
+        "an OpenDocument spreadsheet": ".ods",
+        "a Numbers spreadsheet": ".numbers",
+        "a Parquet file": ".parquet .pq",
+        "an Arrow (Feather) file": ".feather .arrow",
+        "a Python pickle": ".pkl .pickle",
+        "a NumPy file": ".npy .npz",
+        "an HDF5 file": ".h5 .hdf5",
+        "a NetCDF file": ".nc",
+        "a MATLAB file": ".mat",
+        "an R data file": ".rds .rda .rdata",
+        "a Stata file": ".dta",
+        "an SPSS file": ".sav",
+        "a SAS file": ".sas7bdat",
+        "an SQLite database": ".sqlite .db",
+        "an XML file": ".xml",
+        "an HTML page": ".html .htm",
+        "a PDF file": ".pdf",
+        "a compressed file": ".zip .gz .bz2 .xz .zst",
+    }.items()
+    for suffix in suffixes.split()
+}
 # What Markdown puts around a table, and below its header.
 _MARKDOWN = re.compile(r"^(?:```\w*|\|(?: *:?-{3,}:? *\|)+) *$", re.MULTILINE)
 _BLOCK_CHARACTERS = 2**20
@@ -32,6 +61,31 @@ _BYTES_PER_CELL = 24
 _BYTES_PER_COLUMN = 2000
 _SECONDS_PER_COLUMN = 5e-5
 _AS_TEXT = {"header": None, "dtype": object, "na_filter": False, "skip_blank_lines": False}
+
+
+@contextmanager
+def reading_text(path: Path, encoding: str, remedy: str) -> Iterator[TextIO]:
+    """Open a user's file. If the block cannot read it, the error names the cause, such as its format."""
+    try:
+        "".encode(encoding)
+    except (LookupError, TypeError, ValueError):
+        raise InputError(f"Unknown encoding {encoding!r}. Use one such as utf-8, cp1252 or utf-16.") from None
+    try:
+        with path.open(encoding=encoding) as file:
+            yield file
+    except OSError as error:
+        raise InputError(f"Cannot read {path}: {error.strerror}. {remedy}") from None
+    except (UnicodeError, InputError) as error:
+        if other := _OTHER_FORMATS.get(suffix := path.suffix.lower()):
+            raise InputError(
+                f"Cannot read {path}, which is {other} ({suffix}). Save its table as plain CSV."
+            ) from None
+        if isinstance(error, InputError):
+            raise
+        raise InputError(
+            f"{path} is not {encoding.upper()} text. Save it in UTF-8, or name its encoding, as in "
+            "--encoding cp1252 or --encoding utf-16."
+        ) from None
 
 
 def read_rows(lines: Iterator[str], separator: str, *, line: int = 1, titles: int = 0) -> Iterator[Row]:

@@ -55,9 +55,10 @@ def binary_outcomes(labels: list[Label], unit: str) -> Outcomes:
     values = [1 if one == 1 else 0 if one == negative else INVALID for one in classes]
     if INVALID not in values:
         return Outcomes(values)
+    _require_events(classes, labels, values, unit)
     first = labels[values.index(INVALID)]
     fault = f"{unit} {first.place}: the outcome {reprlib.repr(first.outcome)} is not 0 or 1."
-    # A number between 0 and 1 is a tie, and no class.
+    # A half is a tie, and no class.
     unnamed = any(isinstance(one, str) or not (0 <= one <= 1 or one == negative) for one in rows)
     if (unnamed and not (rows[1] and rows[negative])) or rows[-1] >= rows[0] > 0:
         several = f", or for several classes give {_PREDICTED}" if len(rows) > 2 else ""
@@ -93,6 +94,7 @@ def named_outcomes(labels: list[Label], unit: str, positive: str) -> Outcomes:
     notes = _marks_as_classes({negative})
     if INVALID not in values:
         return Outcomes(values, notes=notes)
+    _require_events(classes, labels, values, unit)
     first = labels[values.index(INVALID)]
     fault = (
         f"{unit} {first.place}: the outcome {reprlib.repr(first.outcome)} is a third class, "
@@ -147,6 +149,24 @@ def _class(text: str) -> _Class:
     if ratio is None:
         return name
     return Fraction(*ratio) if ratio[0] % ratio[1] else ratio[0] // ratio[1]
+
+
+def _require_events(classes: list[_Class], labels: list[Label], values: list[int], unit: str) -> None:
+    """Refuse amounts. A half is a tie, and one whole number, or negative ones, may mark unknown outcomes."""
+    amounts = {
+        one: label
+        for one, label, value in zip(classes, labels, values, strict=True)
+        if value == INVALID and not isinstance(one, str) and 2 * one != 1 and (one > 1 or one % 1)
+    }
+    are_whole = all(isinstance(one, int) for one in amounts)
+    if len(amounts) > are_whole:
+        first = next(iter(amounts.values()))
+        several = f" For several classes, give {_PREDICTED}." * are_whole
+        raise InputError(
+            f"{unit} {first.place}: the outcome {reprlib.repr(first.outcome)} seems to be an amount, among "
+            f"{_listed(classes, labels)}. An outcome is an event, such as more than 0.2 mm of rain: write 1 "
+            f"where it happened, and 0 where it did not.{several}"
+        )
 
 
 def _require_clear_case(labels: list[Label], pairs: list[tuple[_Class, _Class]], unit: str) -> None:

@@ -1,5 +1,6 @@
-"""Reading a record from the columns of a text file, as people, spreadsheets and weather services save it."""
+"""Reading a record from a table in text or JSON, as people, spreadsheets and weather services save it."""
 
+import io
 import re
 import reprlib
 import unicodedata
@@ -9,16 +10,20 @@ from operator import itemgetter
 from pathlib import Path
 from typing import NamedTuple
 
+from minimaxcal.core import lazy_pandas as pd
 from minimaxcal.core import progress
+from minimaxcal.core.budget import Budget
 from minimaxcal.core.errors import InputError, TooLargeError
 from minimaxcal.core.quantities import size_text
-from minimaxcal.files.table_reader import SUMMARY, Row, read_aligned, read_rows
+from minimaxcal.files.table_reader import SUMMARY, Row, read_aligned, read_rows, reading_text
 from minimaxcal.files.writing import PathLike
 from minimaxcal.records.cells import read_ratio
 from minimaxcal.records.record import Options, Record, RecordBuilder
+from minimaxcal.records.record_arrays import cell_text
 
 HEADER_LINES = 100
 MAX_FILE_BYTES = 2 * 10**9
+_JSON_MEMORY_PER_BYTE = 20
 _SEPARATORS = ",;\t|"
 _LINES_ALIGNED_AT_ONCE = 10_000
 _DIGIT = re.compile(r"\d")
@@ -33,65 +38,79 @@ class Header(NamedTuple):
     cells: list[str]
     text: str
 
-    def column(self, name: str) -> int:
+
+def read_file(path: PathLike, names: Sequence[str], encoding: str, options: Options) -> Record:
+    """Read the columns with these `names`, which are in the order that `Options` gives."""
+    path = Path(path)
+    with reading_text(path, encoding, "Give the name of a CSV file.") as file, progress.task("Reading", None):
+        if (size := path.stat().st_size) > MAX_FILE_BYTES:
+            raise TooLargeError(
+                f"{path} is larger than {size_text(MAX_FILE_BYTES)}. Save only the columns to score."
+            )
+        if (suffix := path.suffix.lower()) in (".json", ".jsonl", ".ndjson"):
+            Budget.of().require(f"Reading {path}", "Save it as CSV.", memory=size * _JSON_MEMORY_PER_BYTE)
+            keys, rows = _json_rows(file.read().removeprefix("\ufeff"), by_lines=suffix != ".json")
+            return _collected(rows, _columns(keys, names, "each record"), RecordBuilder("Record", options))
+        top = list(islice(file, HEADER_LINES))
+        header = _find_header(top, names)
+        apart = " The header's cells must be separated by commas, semicolons, tabs, bars or spaces."
+        columns = _columns(header.cells, names, f"line {header.line}", apart)
+        rows = _read_columns(chain(top[header.line :], file), header, columns)
+        return _collected(rows, columns, RecordBuilder("Line", options, header.separator))
+
+
+def _json_rows(text: str, *, by_lines: bool) -> tuple[list[str], Iterator[Row]]:
+    """The keys, and each record's values as text."""
+    as_written = {"dtype": False, "convert_axes": False, "convert_dates": False, "precise_float": True}
+    try:
+        frame = pd.read_json(io.StringIO(text), lines=by_lines, **as_written)
+    except (ValueError, TypeError, AttributeError) as error:
+        raise InputError(
+            f"The file is no table in JSON ({error}). A .json file holds a list of records such as "
+            '{"forecast": 0.7, "outcome": 1}, and a .jsonl file has one on each line.'
+        ) from None
+    records = (list(map(cell_text, values)) for values in frame.itertuples(index=False, name=None))
+    return list(map(str, frame.columns)), enumerate(records, 1)
+
+
+def _columns(cells: list[str], names: Sequence[str], place: str, hint: str = "") -> list[int]:
+    """Where each name stands among the header's `cells`."""
+
+    def column(name: str) -> int:
         for form in (str.strip, _plain):
-            matches = [at for at, cell in enumerate(self.cells) if form(cell) == form(name)]
+            matches = [at for at, cell in enumerate(cells) if form(cell) == form(name)]
             if len(matches) == 1:
                 return matches[0]
             if matches:
                 raise InputError(
-                    f"Line {self.line}: columns {matches[0] + 1} and {matches[1] + 1} are both named "
+                    f"{place.capitalize()}: columns {matches[0] + 1} and {matches[1] + 1} are both named "
                     f"{name!r}. Rename one of them."
                 )
-        found = ", ".join(map(reprlib.repr, self.cells[:30]))
+        found = ", ".join(map(reprlib.repr, cells[:30])) or "none"
         raise InputError(
-            f"There is no column {name!r}; line {self.line} has {found}. Name each column with its "
-            "option, such as --forecast or --outcome. The header's cells must be separated by commas, "
-            "semicolons, tabs, bars or spaces."
+            f"There is no column {name!r}; {place} has {found}. Name each column with its "
+            f"option, such as --forecast or --outcome.{hint}"
         )
 
-
-def read_file(path: PathLike, names: Sequence[str], encoding: str, options: Options) -> Record:
-    """Read the columns with these `names`, which are in the order that `Options` gives."""
-    try:
-        if Path(path).stat().st_size > MAX_FILE_BYTES:
-            raise TooLargeError(
-                f"{path} is larger than {size_text(MAX_FILE_BYTES)}. Save only the columns to score."
-            )
-        with Path(path).open(encoding=encoding) as lines, progress.task("Reading", None):
-            return _read_lines(lines, names, options)
-    except OSError as error:
-        raise InputError(f"Cannot read {path}: {error.strerror}. Give the name of a CSV file.") from error
-    except UnicodeError as error:
-        raise InputError(
-            f"{path} is not text in the encoding {encoding.removesuffix('-sig')}. Save it as CSV in UTF-8, "
-            "or name its encoding, as in --encoding cp1252 or --encoding utf-16."
-        ) from error
-    except LookupError as error:
-        raise InputError(
-            f"Unknown encoding {encoding!r}. Use one such as utf-8, cp1252 or utf-16."
-        ) from error
-
-
-def _read_lines(lines: Iterator[str], names: Sequence[str], options: Options) -> Record:
-    top = list(islice(lines, HEADER_LINES))
-    header = _find_header(top, names)
-    columns = list(map(header.column, names))
-    if len(set(columns)) < len(columns):
+    if len(set(columns := list(map(column, names)))) < len(columns):
         raise InputError(f"Two options name the same column, among {names}. Give one column for each.")
-    rows, pick = RecordBuilder("Line", options, header.separator), itemgetter(*columns)
+    return columns
+
+
+def _collected(rows: Iterator[Row], columns: list[int], record: RecordBuilder) -> Record:
+    pick = itemgetter(*columns)
     summaries: dict[str, list[tuple[int, tuple[str, ...]]]] = {}
-    for line, cells in _read_columns(chain(top[header.line :], lines), header, columns):
+    for line, cells in rows:
         label, picked = cells[0] or next(filter(None, cells), ""), pick(cells)
         if label not in picked and SUMMARY.fullmatch(label):
             summaries.setdefault(label, []).append((line, picked))
         else:
-            rows.add(line, picked)
+            record.add(line, picked)
     for label, found in summaries.items():
         for line, picked in found:
             # A label that recurs is a kind of row, as Total is among bets.
-            rows.add(line, picked, summary=label if len(found) == 1 else "")
-    return rows.finish()
+            record.add(line, picked, summary=label if len(found) == 1 else "")
+    return record.finish()
 
 
 def _find_header(top: list[str], names: Sequence[str]) -> Header:

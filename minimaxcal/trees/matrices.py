@@ -124,10 +124,13 @@ def read_row(cells: Sequence[object], columns: Names, place: str, hint: str = ""
         for cell in cells:
             payoffs.append(read_payoff(cell, "A payoff"))
     except InputError as error:
-        name = columns[len(payoffs)]
-        column = name if name.isdecimal() else reprlib.repr(name)
-        raise InputError(f"{place}, column {column}: {error}{hint * isinstance(cell, str)}") from None
+        at = cell_place(place, columns[len(payoffs)])
+        raise InputError(f"{at}: {error}{hint * isinstance(cell, str)}") from None
     return payoffs
+
+
+def cell_place(row: str, column: str) -> str:
+    return f"{row}, column {column if column.isdecimal() else reprlib.repr(column)}"
 
 
 def _listed(values: Any) -> Any:

@@ -1,5 +1,7 @@
+import io
 from pathlib import Path
 
+import pandas as pd
 import pytest
 
 CLEAN = "forecast,outcome\n0.3,0\n0.3,1\n0.01,0\n1,1\n"
@@ -147,3 +149,42 @@ def test_real_records(cli, shared):
     assert "Line 147" in run(*football).err
     games = run(*football, "--skip-invalid").json
     assert (games["rows"], games["skipped"]) == (1882, 7)
+
+
+@pytest.mark.parametrize(
+    ("name", "options"),
+    [("a.json", {}), ("a.JSON", {"orient": "records"}), ("a.jsonl", {"orient": "records", "lines": True})],
+)
+def test_json_gives_what_csv_gives(cli, score, tmp_path, name, options):
+    frame = pd.read_csv(io.StringIO(text := CLEAN + ",1\n0.5,\n"))
+    frame["outcome"] = frame["outcome"].map({0: False, 1: True})
+    (tmp_path / name).write_text(frame.rename(columns=str.title).to_json(**options), "utf-8-sig")
+    assert cli("score", tmp_path / name, "--json").json == score(text, "--json").json
+
+
+@pytest.mark.parametrize(
+    ("name", "content", "cause"),
+    [
+        ("a.json", b'{"forecast": 1, "outcome": 1}\n' * 2, "a .jsonl file has one on each line"),
+        ("a.json", b'[{"forecast": 1, "outcome": 1}, 3]', "no table in JSON"),
+        ("a.json", b'[{"p": 1, "outcome": 1}]', "no column 'forecast'; each record has 'p'"),
+        (
+            "a.jsonl",
+            b'{"forecast": 1, "outcome": 1}\n{"forecast": [1], "outcome": 1}',
+            "Record 2: the forecast",
+        ),
+        ("a.xlsx", b"PK\x03\x04\x14\x00\xff", "an Excel workbook"),
+        ("a.parquet", b"PAR1\x15\x00", "a Parquet file"),
+    ],
+)
+def test_a_file_that_is_no_table_is_named(cli, tmp_path, name, content, cause):
+    (tmp_path / name).write_bytes(content)
+    run = cli("score", tmp_path / name)
+    assert (run.status, cause in run.err) == (2, True)
+
+
+@pytest.mark.parametrize("options", [(), ("--skip-invalid",), ("--skip-invalid", "--positive", "1")])
+@pytest.mark.parametrize("amounts", ["0 0 0 0.6 4.2 1.0", "0 0 0 1 0.02", "0 0 0 1 2 3"])
+def test_amounts_are_no_outcomes(score, amounts, options):
+    run = score("forecast,outcome\n" + "".join(f"0.5,{amount}\n" for amount in amounts.split()), *options)
+    assert (run.status, "An outcome is an event" in run.err, "--skip-invalid" in run.err) == (2, True, False)

@@ -12,6 +12,7 @@ import minimaxcal as mc
 
 PAYOFFS = [[4, -2, 0.5], [-1, 3, 1.5]]
 NAMED = pd.DataFrame(PAYOFFS, ["high", "low"], ["left", "middle", "right"])
+CELLS = pd.DataFrame({"ours": [1, 1, 2, 2], "theirs": [1, 2, 1, 2], "payoff": [3, -1, -2, 4]})
 
 
 @pytest.fixture
@@ -177,6 +178,9 @@ def test_a_case_is_read_or_refused_with_a_remedy_that_works(read_csv, cases, nam
         ("3,,1\n2,,4\n", [[3, 1], [2, 4]]),
         (",Good,Poor,Average\nx,9,1,4\nAll,5,3,4\n", [[9, 1, 4], [5, 3, 4]]),
         ("1.200;0.125\n", [[1.2, 0.125]]),
+        ('"1,200",2.5\n"-1,000,000.5",3\n', [[1200, 2.5], [-1000000.5, 3]]),
+        ("1.200;2,5\n3;4\n", [[1200, 2.5], [3, 4]]),
+        ("1,0,0\n0,1,0\n0,0,1\n", np.eye(3)),
         ("1.200,800\n", [[1.2, 800]]),
         ("0,5;1,5\n2,5;0,3\n", [[0.5, 1.5], [2.5, 0.3]]),
     ],
@@ -237,7 +241,22 @@ def test_the_default_labels_of_a_frame_get_a_note(read_csv):
         (",a,b\nx,1,2,3\n", "ragged"),
         ("1,2\n3,NaN\n", "Line 2, column 2: .*'NaN'"),
         ("nan,2\n3,4\n", "Line 1, column 1: .*'nan'"),
-        (",a,b\nx,,2\n", "Line 2, column 'a'"),
+        (",a,b\nx,,2\n", "Line 2, column 'a': The cell is empty"),
+        (",Oak,Elm\nOak,,0.7\nElm,0.3,\n", "Line 2, column 'Oak': The cell is empty"),
+        ("1\t2\t\r\n3\t4\t5\r\n", "Line 1, column 3: The cell is empty"),
+        ('"1","2"\n"3",""\n', "Line 2, column 2: The cell is empty"),
+        (",a,b,\nx,1,2,3\n", "Line 1: The last column's name is empty"),
+        (",Home,,Away,\n,l,r,l,r\nx,1,2,3,4\n", "Line 2 seems to continue the header"),
+        (",A,A,B\n,1,2,1\nx,1,2,3\n", "Line 2 seems to continue the header"),
+        (CELLS.pivot(index="ours", columns="theirs").to_csv(), "Line 3 seems to continue the header"),
+        (CELLS.to_csv(), "one cell.* Pivot .*--names"),
+        (CELLS.to_csv(index=False), "one cell"),
+        (CELLS.to_csv(index=False, header=False), "one cell"),
+        (CELLS[1:].to_csv(index=False), "one cell"),
+        (CELLS.assign(loss=-CELLS.payoff).to_csv(index=False), "one cell"),
+        ("a,l,3\na,r,1\nb,l,2\nb,r,4\n", "one cell"),
+        ("1,200;2.500\n3;4\n", "decimals or thousands"),
+        ("1,25;2.5\n3;4\n", "decimals or thousands"),
         ("1,2\nl,4\n5,6\n", "Line 2, column 1"),
         ("1,b\n3,4\n", "could be names or numbers"),
         (",5,7\n1,2,3\n", "could be names or numbers"),
@@ -269,9 +288,19 @@ def test_a_bad_file(read_csv, text, cause):
         read_csv(text)
 
 
-def test_another_encoding_is_named(read_csv):
-    with pytest.raises(mc.InputError, match="not UTF-8"):
-        read_csv("1,2\n", "utf-16")
+def test_both_remedies_for_a_list_of_cells_work(read_csv):
+    pivoted = CELLS.pivot(index="ours", columns="theirs", values="payoff")
+    assert mc.solve(read_csv(pivoted.to_csv(), names="both"), exact=True).exact == 1
+    assert names(read_csv(CELLS.to_csv(index=False), names="columns"))[1] == ("ours", "theirs", "payoff")
+
+
+@pytest.mark.parametrize("encoding", ["utf-16", "cp1252"])
+def test_another_encoding_is_asked_for_and_read(read_csv, cli, tmp_path, encoding):
+    with pytest.raises(mc.InputError, match=r"not UTF-8.*--encoding"):
+        read_csv("été,hiver\n1,2\n", encoding)
+    found = cli("solve", tmp_path / "matrix.csv", "--encoding", encoding, "--json").json
+    assert (found["value"], found["strategies"][1]["action"]) == (1, "été")
+    assert "Unknown encoding" in cli("solve", tmp_path / "matrix.csv", "--encoding", "hex").err
 
 
 @pytest.mark.parametrize("suffix", ["efg", "nfg"])

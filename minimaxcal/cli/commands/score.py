@@ -20,7 +20,8 @@ def command(
     file: Annotated[
         Path,
         typer.Argument(
-            help="A table with a header line: CSV, or columns between spaces.", show_default=False
+            help="CSV or columns between spaces, with a header line; or .json or .jsonl records.",
+            show_default=False,
         ),
     ],
     forecast: Annotated[str, typer.Option(help="The column of probabilities.")] = "forecast",
@@ -50,9 +51,7 @@ def command(
     skip_invalid: Annotated[
         bool, typer.Option("--skip-invalid", help="Skip rows such as a forecast of 30 or an outcome of 0.5.")
     ] = False,
-    encoding: Annotated[
-        str, typer.Option(help="The file's encoding, such as cp1252 or utf-16.")
-    ] = "utf-8-sig",
+    encoding: Annotated[str, typer.Option(help="The file's encoding, such as cp1252 or utf-16.")] = "utf-8",
     full_table: Annotated[
         bool, typer.Option("--full-table", help="Print the per-forecast table however long it is.")
     ] = False,

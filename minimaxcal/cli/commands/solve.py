@@ -1,7 +1,8 @@
 """`minimaxcal solve`."""
 
+from dataclasses import replace
 from pathlib import Path
-from typing import Annotated
+from typing import Annotated, cast
 
 import typer
 
@@ -24,6 +25,9 @@ def command(
         str | None,
         typer.Option(metavar="rows|columns|both|none", help="What a CSV matrix has names for."),
     ] = None,
+    encoding: Annotated[
+        str | None, typer.Option(metavar="NAME", help="The file's encoding, if not UTF-8: cp1252, utf-16.")
+    ] = None,
     *,
     chosen: options.Game,
     method: options.Method = "auto",
@@ -41,12 +45,20 @@ def command(
 ) -> None:
     """Find the minimax value of a calibration game, a game of experts or a game file, with proven bounds."""
     from minimaxcal.result import describe, proven
-    from minimaxcal.trees.formats.strategy_tables import STRATEGIES, choices, screen_table, write_strategies
+    from minimaxcal.trees.formats.strategy_tables import (
+        STRATEGIES,
+        choices,
+        may_fit_screen,
+        screen_table,
+        write_strategies,
+    )
 
     if file and chosen != options.Game():
         raise InputError("A game file is a whole game. Give either the file, or -N, -T and the game options.")
     if names and not file:
         raise InputError("--names is for a matrix in a CSV file. Give the file, or leave it out.")
+    if encoding and not file:
+        raise InputError("--encoding is for a game file. Give the file, or leave it out.")
     require_distinct(file, strategies, certificate, checkpoint)
     if strategies:
         require_writable(strategies, STRATEGIES, overwrite=overwrite)
@@ -55,7 +67,7 @@ def command(
     # Loading the solvers is start-up, so it comes before the limits start to count.
     solve = mc.solve
     with spending(max_memory, max_seconds), showing_progress():
-        game = mc.read_game(file, names) if file else chosen.build()
+        game = mc.read_game(file, names, encoding=encoding or "utf-8") if file else chosen.build()
         if certificate:
             with starting_up():
                 from minimaxcal.evidence.certificate_files import CERTIFICATE
@@ -78,6 +90,8 @@ def command(
                     f"The states are too many, so the certificate is a law. Check it with -T {game.horizon}."
                 )
                 shown = proven(*proof.bounds(game.horizon), "law", notes=[note], exact=False)
+        if isinstance(game, mc.Tree) and (strategies or as_json or may_fit_screen(game)):
+            shown = replace(result, notes=result.notes + cast(mc.TreeStrategy, result.strategies[0]).notes)
         written = {"certificate": certificate, "strategies": strategies}
         lines = describe(shown) + [(name, str(path)) for name, path in written.items() if path]
         details: dict[str, object] = {**shown.to_dict()} if as_json else {}

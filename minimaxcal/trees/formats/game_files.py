@@ -4,12 +4,13 @@ import os
 import reprlib
 from collections.abc import Iterable
 from pathlib import Path
-from typing import Any
+from typing import Any, TextIO
 
 from minimaxcal.core import progress
 from minimaxcal.core.budget import Budget, spending
 from minimaxcal.core.errors import InputError, TooLargeError
 from minimaxcal.core.quantities import size_text
+from minimaxcal.files.table_reader import reading_text
 from minimaxcal.files.writing import PathLike, replacing, require_writable
 from minimaxcal.games.repeated import RepeatedGame
 from minimaxcal.trees.builder import SMALLER_GAME
@@ -32,6 +33,7 @@ def read_game(
     path: PathLike,
     names: str | None = None,
     *,
+    encoding: str = "utf-8",
     max_memory: int | str | None = None,
     max_seconds: float | None = None,
 ) -> Tree:
@@ -42,11 +44,13 @@ def read_game(
     Parameters
     ----------
     path : str or path
-        Text in UTF-8. A CSV file holds the payoffs to player 1, who picks the row. Its first row and its
+        A CSV file holds the payoffs to player 1, who picks the row. Its first row and its
         first column may hold names.
     names : {"rows", "columns", "both", "none"}, optional
         What a CSV file names: the first column names the rows, and the first row the columns. All the other
         cells are payoffs. By default text is names, and numbers that could be names are refused.
+    encoding : str
+        Such as ``"cp1252"`` or ``"utf-16"``.
     max_memory, max_seconds : optional
         As in `solve`.
 
@@ -75,8 +79,12 @@ def read_game(
     if names not in (None, *NAMES):
         raise InputError(f"--names (names=) must be rows, columns, both or none, not {reprlib.repr(names)}.")
     job = f"Reading {path}"
-    with spending(max_memory, max_seconds) as budget, progress.task("Reading the game", None):
-        text = _read_text(file := _read_path(path), budget, job)
+    with (
+        spending(max_memory, max_seconds) as budget,
+        progress.task("Reading the game", None),
+        reading_text(file := _read_path(path), encoding, "Give an .efg, .nfg or .csv file.") as opened,
+    ):
+        text = _read_text(file, opened, budget, job)
         tokens, suffix = Tokens(text, budget, job), file.suffix.lower()
         has_rows = tokens.next != END and suffix not in _GAMBIT_SUFFIXES
         is_csv = tokens.next not in _READERS and (has_rows or suffix in _MATRIX_SUFFIXES)
@@ -116,7 +124,7 @@ def write_game(
     path : str or path
         It ends in ``.efg``, ``.nfg``, ``.lp`` or ``.mps``. A file there is replaced whole, or left untouched.
     overwrite : bool
-        Replace whatever is at `path`. By default, only a game file that minimaxcal wrote is replaced.
+        Replace whatever is at `path`. By default, only an unedited game file of ours is replaced.
     max_memory, max_seconds : optional
         As in `solve`.
 
@@ -172,20 +180,14 @@ def _read_path(path: PathLike) -> Path:
     return Path(path)
 
 
-def _read_text(path: Path, budget: Budget, job: str) -> str:
-    try:
-        _require_small(size := path.stat().st_size, path)
-        budget.require(job, SMALLER_GAME, memory=2 * size)  # its bytes, and their text
-        with path.open(encoding="utf-8-sig") as file:
-            # A pipe has no size to check beforehand.
-            text = file.read(-1 if path.is_file() else min(budget.memory // 2, MAX_FILE_BYTES) + 1)
-    except OSError as error:
-        raise InputError(f"Cannot read {path}: {error.strerror}. Give an .efg, .nfg or .csv file.") from None
-    except UnicodeDecodeError:
-        raise InputError(f"{path} is not UTF-8 text. Save it with the encoding UTF-8.") from None
+def _read_text(path: Path, file: TextIO, budget: Budget, job: str) -> str:
+    _require_small(size := path.stat().st_size, path)
+    budget.require(job, SMALLER_GAME, memory=2 * size)  # its bytes, and their text
+    # A pipe has no size to check beforehand.
+    text = file.read(-1 if path.is_file() else min(budget.memory // 2, MAX_FILE_BYTES) + 1)
     _require_small(len(text), path)
     budget.require(job, SMALLER_GAME, memory=2 * len(text))
-    return text
+    return text.removeprefix("\ufeff")
 
 
 def _require_small(size: int, path: PathLike) -> None:

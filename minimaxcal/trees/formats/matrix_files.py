@@ -12,7 +12,15 @@ from minimaxcal.core.errors import InputError
 from minimaxcal.core.rationals import Rational
 from minimaxcal.files.table_reader import LIKE_THOUSANDS, SUMMARY, TOTAL, Row, counts_up, read_rows
 from minimaxcal.trees.builder import SMALLER_GAME, require_few_nodes
-from minimaxcal.trees.matrices import is_matrix, matrix_nodes, matrix_tree, numbered, read_row, require_room
+from minimaxcal.trees.matrices import (
+    cell_place,
+    is_matrix,
+    matrix_nodes,
+    matrix_tree,
+    numbered,
+    read_row,
+    require_room,
+)
 from minimaxcal.trees.tree import Tree
 
 # Each value of `names`, and where the names then stand.
@@ -32,6 +40,7 @@ _PAYOFF = re.compile(
 )
 _PAIR = re.compile(r"\(?(-?\d{1,9}), ?(-?\d{1,9})\)?")
 _WHOLE = re.compile(r"-?\d{1,9}"), re.compile(r"-?\d{1,9}\.0+")
+_ROW_COLUMN_AND_BOTH = slice(0, 1), slice(1, 2), slice(0, 2)
 _YEARS = range(1900, 2100)
 
 
@@ -43,7 +52,11 @@ def read_matrix(text: str, names: str | None, budget: Budget, job: str) -> Tree:
         require_few_nodes(count := count + len(row[1]))
         lines.append(row)
     lines = _table(lines, names)
+    _require_one_header(lines, names)
+    if not names:
+        _require_no_list_of_cells(lines)
     found = names or _find_names(lines)
+    lines = _with_empty_ends(lines, text, separator)
     header = lines.pop(0) if found in ("columns", "both") else None
     start = int(found in ("rows", "both"))
     if not lines or not (width := len(lines[0][1]) - start):
@@ -53,8 +66,12 @@ def read_matrix(text: str, names: str | None, budget: Budget, job: str) -> Tree:
     if not names:
         _require_no_margin(rows, columns, None)
     _require_rectangle([header, *lines] if header else lines)
+    if header and not columns[-1]:
+        raise InputError(f"Line {header[0]}: The last column's name is empty. Name it, or delete the column.")
     require_room(len(lines), width, budget)
     body = [(line, cells[start:]) for line, cells in lines]
+    _require_no_empty_cell(body, columns)
+    body = _without_thousands_marks(body)
     _require_clear_numbers(body, separator)
     payoffs = []
     hint = "" if names or start else f" If the first column holds names, {_SAY_NAMES}"
@@ -187,6 +204,68 @@ def _doubt(line: int, edge: str, cells: list[str]) -> InputError:
     return InputError(
         f"Line {line}: The first {edge}, {reprlib.repr(cells)}, could be names or numbers, so {_SAY_NAMES}"
     )
+
+
+def _require_one_header(lines: list[Row], names: str | None) -> None:
+    """Merged cells of a spreadsheet, and pandas' pivots, put more names below the first row."""
+    if not any(map(_is_name, lines[0][1])) or names in ("none", "rows"):
+        return
+    for line, cells in lines[1:-1][:2]:
+        lacks_name = line == lines[1][0] and not (names or cells[0] or lines[0][1][0]) and lines[-1][1][0]
+        if lacks_name or not any(map(_PAYOFF.fullmatch, cells)):
+            raise InputError(
+                f"Line {line} seems to continue the header of line {lines[0][0]}. Keep one row of names. "
+                "If it is a row of the matrix, fill its empty cells."
+            )
+
+
+def _require_no_list_of_cells(lines: list[Row]) -> None:
+    """Refuse lines of (row, column, payoff): each of two columns repeats, and no pair of them does."""
+    has_header = _is_name(lines[0][1][-1])
+    rows = [cells for _, cells in lines[has_header:]]
+    if has_header and counts_up([cells[0] for cells in rows]):  # a saved index
+        rows = [cells[1:] for cells in rows]
+    if (width := min(map(len, rows), default=0)) < 3:
+        return
+    firsts, seconds, pairs = (len({tuple(row[part]) for row in rows}) for part in _ROW_COLUMN_AND_BOTH)
+    # Many matrices of small numbers pass that test, such as the identity, so they must have a list's shape.
+    is_listed = (has_header or len(rows) > 3) if width == 3 else (has_header and firsts * seconds == pairs)
+    if is_listed and max(firsts, seconds) < pairs == len(rows):
+        raise InputError(
+            "Each line seems to hold one cell, as (row, column, payoff). Pivot the table into a matrix, as "
+            "pandas' frame.pivot(index=ROW, columns=COLUMN, values=PAYOFF) does. If it is a matrix already, "
+            + _SAY_NAMES
+        )
+
+
+def _with_empty_ends(lines: list[Row], text: str, separator: str) -> list[Row]:
+    """Give back the empty cells at the end of a row that has separators for them."""
+    width, typed = max(len(cells) for _, cells in lines), text.split("\n")
+    return [
+        (line, cells + [""] * (width - len(cells)) * typed[line - 1].rstrip(' "\r').endswith(separator))
+        for line, cells in lines
+    ]
+
+
+def _require_no_empty_cell(body: list[Row], columns: Sequence[str]) -> None:
+    for line, cells in body:
+        if "" in cells:
+            raise InputError(
+                f"{cell_place(f'Line {line}', columns[cells.index('')])}: The cell is empty. Give every cell "
+                "a payoff, on the diagonal too."
+            )
+
+
+def _without_thousands_marks(body: list[Row]) -> list[Row]:
+    """A payoff such as 2.5 shows that a comma marks thousands, and one such as 2,5 that a point does."""
+    cells = [cell.removesuffix("%") for _, row in body for cell in row]
+    for mark, decimal in (",.", ".,"):
+        grouped = re.compile(rf"[-+\u2212]?[1-9]\d{{0,2}}([{mark}]\d{{3}})+([{decimal}]\d+)?")
+        marked = [cell for cell in cells if mark in cell]
+        deciding = (cell for cell in cells if cell.count(decimal) == 1 and not LIKE_THOUSANDS.fullmatch(cell))
+        if marked and all(map(grouped.fullmatch, marked)) and any(deciding):
+            return [(line, [cell.replace(mark, "") for cell in row]) for line, row in body]
+    return body
 
 
 def _require_rectangle(lines: list[Row]) -> None:
