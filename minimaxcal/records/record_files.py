@@ -61,9 +61,8 @@ def read_file(path: PathLike, names: Sequence[str], encoding: str, options: Opti
 
 def _json_rows(text: str, *, by_lines: bool) -> tuple[list[str], Iterator[Row]]:
     """The keys, and each record's values as text."""
-    as_written = {"dtype": False, "convert_axes": False, "convert_dates": False, "precise_float": True}
     try:
-        frame = pd.read_json(io.StringIO(text), lines=by_lines, **as_written)
+        frame = pd.read_json(io.StringIO(text), lines=by_lines, dtype=False, precise_float=True)
     except (ValueError, TypeError, AttributeError) as error:
         raise InputError(
             f"The file is no table in JSON ({error}). A .json file holds a list of records such as "

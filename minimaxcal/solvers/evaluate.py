@@ -93,7 +93,16 @@ def in_tree(game: object, given: dict[int, object], method: str, exact: bool) ->
         raise InputError(f"A strategy in a tree is judged in one way only. Leave out method={method!r}.")
     with starting_up():
         from minimaxcal.trees.formats.any_game import game_tree
+        from minimaxcal.trees.formats.openspiel import is_openspiel_game
+        from minimaxcal.trees.formats.openspiel_policies import as_tree_strategy, is_policy
         from minimaxcal.trees.lp.tree_strategies import judge
 
-    result = judge(game_tree(game), given)
+    tree = game_tree(game)
+    if is_openspiel_game(game):
+        given = {player: as_tree_strategy(game, tree, strategy) for player, strategy in given.items()}
+    elif any(map(is_policy, given.values())):
+        raise InputError(
+            "An OpenSpiel policy reads its game's states. Give that game itself, and not a tree."
+        )
+    result = judge(tree, given)
     return result if exact else around_value(result)

@@ -11,6 +11,7 @@ from gmpy2 import mpq
 
 from minimaxcal.core.budget import Budget
 from minimaxcal.core.errors import InputError
+from minimaxcal.core.labels import in_order_of, is_series
 from minimaxcal.core.rationals import Rational, may_be_simple, read_number, simple_fraction
 from minimaxcal.trees.builder import SMALLER_GAME, require_few_nodes
 from minimaxcal.trees.nodes import NONE, InformationSet, Nodes
@@ -107,13 +108,18 @@ def from_matrix(matrix: Any, budget: Budget) -> Tree:
     rows, columns = numbered(len(lines)), numbered(width)
     if is_frame:
         rows, columns = tuple(map(str, matrix.index)), tuple(map(str, matrix.columns))
+    elif is_series(lines[0]):
+        columns = tuple(map(str, lines[0].index))
     hint = " If that column holds names, make it the index." * is_frame
     payoffs = []
     for row, line in zip(rows, lines, strict=True):
         budget.check(_JOB, SMALLER_GAME)
-        payoffs.append(
-            read_row(_listed(line), columns, f"Row {reprlib.repr(row) if is_frame else row}", hint)
-        )
+        place = f"Row {reprlib.repr(row) if is_frame else row}"
+        try:
+            cells = in_order_of(columns, line, missing=None) if is_series(line) else _listed(line)
+        except InputError as fault:
+            raise InputError(f"{place}: The payoffs are not valid: {fault}.") from None
+        payoffs.append(read_row(cells, columns, place, hint))
     return matrix_tree(matrix_nodes(rows, columns, payoffs))
 
 

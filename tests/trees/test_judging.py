@@ -2,6 +2,7 @@
 
 from fractions import Fraction
 
+import pandas as pd
 import pytest
 
 import minimaxcal as mc
@@ -45,6 +46,29 @@ def test_a_matrix_takes_plain_probabilities(strategy):
     worst = mc.worst_case(MATRIX, strategy)
     assert (worst.exact, worst.strategies[0](1)) == (2, (1, 0))
     assert mc.best_response(MATRIX, ["1/4", "3/4"]).exact == Fraction(1, 4)
+
+
+@pytest.mark.parametrize(
+    "form", [pd.Series, dict, lambda mix: {1: pd.Series(mix)}, lambda mix: lambda _: mix]
+)
+def test_labels_are_matched(form):
+    frame = pd.DataFrame([[3, -1], [0, 2]], ["x", "y"], ["a", "b"])
+    assert mc.worst_case(frame, form({"b": 0.25, "a": 0.75})).value == 2
+    assert mc.best_response(frame, form({"y": 1})).exact == 0
+    assert mc.expected_error(frame, form({"b": 1, "a": 0}), form({"y": 1, "x": 0})).exact == 2
+    with pytest.raises(mc.InputError, match=r"labels \['b', 'c'\] do not pair off with \['a', 'b'\]"):
+        mc.worst_case(frame, form({"b": 0.25, "c": 0.75}))
+
+
+def test_positions_count_only_where_a_side_has_no_labels():
+    rows, mix = [[3, -1], [0, 2]], pd.Series({"b": 0.25, "a": 0.75})
+    assert mc.worst_case(rows, mix).value == mc.worst_case(pd.DataFrame(rows), mix).value == 1.5
+    assert mc.worst_case(pd.DataFrame(rows, columns=["a", "b"]), pd.Series([0.25, 0.75])).value == 1.5
+    assert mc.worst_case(pd.DataFrame(rows), pd.Series([0.75, 0.25]).sort_values()).value == 2
+    assert mc.worst_case([pd.Series({"a": 3, "b": -1}), pd.Series({"b": 2, "a": 0})], mix).value == 2
+    low = pd.Series({0.75: 0, 0.25: 1})
+    assert mc.worst_case(TREE, lambda found: low).exact == Fraction(3, 4)
+    assert mc.best_response(TREE, lambda found: pd.Series({1: 1})).exact == Fraction(1, 4)
 
 
 def test_floats_are_never_exact():

@@ -68,3 +68,42 @@ def test_computed_floats_give_bounds_around_the_true_value():
     assert result.exact is None
     assert result.lower <= Fraction(-1, 18) <= result.upper < result.lower + Fraction(1, 10**11)
     assert "no simple fraction" in result.notes[0]
+
+
+def test_the_uniform_policy_in_each_of_its_forms():
+    from open_spiel.python import policy
+
+    game = pyspiel.load_game("kuhn_poker")
+    table = policy.TabularPolicy(game)
+    for given in (
+        *(
+            table,
+            policy.UniformRandomPolicy(game),
+            pyspiel.UniformRandomPolicy(game),
+            pyspiel.UniformPolicy(),
+        ),
+        table.to_dict(),
+        {label: dict(pairs) for label, pairs in table.to_dict().items()},
+        dict.fromkeys(table.state_lookup, ("1/2", "1/2")),
+    ):
+        assert mc.worst_case(game, given).exact == Fraction(1, 2)
+        assert mc.best_response(game, given).exact == Fraction(-5, 12)
+    with pytest.raises(mc.InputError, match="that game itself"):
+        mc.worst_case(mc.game_tree(game), table)
+    with pytest.raises(mc.InputError, match="plays the action 7"):
+        mc.worst_case(game, {label: {7: 1.0} for label in table.state_lookup})
+
+
+@pytest.mark.parametrize("name", ["liars_dice(dice_sides=3)", "goofspiel(num_cards=3,imp_info=True)"])
+def test_a_random_policy_earns_what_openspiel_says(name):
+    import numpy as np
+    from open_spiel.python import policy
+    from open_spiel.python.algorithms.expected_game_score import policy_value
+
+    game = pyspiel.load_game(name)
+    noisy = policy.TabularPolicy(game).copy_with_noise(
+        alpha=0.9, beta=1, random_state=np.random.RandomState(0)
+    )
+    expected = policy_value(game.new_initial_state(), noisy)[0]
+    for given in (noisy, noisy.to_dict()):
+        assert mc.expected_error(game, given, given).value == pytest.approx(expected, abs=1e-12)

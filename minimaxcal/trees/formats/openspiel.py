@@ -2,7 +2,7 @@
 
 import random
 import sys
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from dataclasses import replace
 from fractions import Fraction
 from functools import lru_cache, partial
@@ -43,6 +43,14 @@ def from_openspiel(game: Any, budget: Budget) -> Tree:
             return Tree(str(game), players, "", _nodes(game, TreeBuilder(budget, job)))
     except sys.modules["pyspiel"].SpielError as error:
         raise InputError(f"OpenSpiel cannot list the states of {game}: {error}") from None
+
+
+def replayed(game: Any, path: Sequence[int]) -> tuple[Any, list[int]]:
+    """The state and the legal actions after these moves, each given by its place among the legal ones."""
+    position: _Position = game.new_initial_state(), None
+    for place in path:
+        position = _child(position, _actions(position)[place])
+    return position[0], _actions(position)
 
 
 def _require_solvable(kind: Any) -> None:

@@ -13,6 +13,7 @@ from gmpy2 import mpq
 
 from minimaxcal.core.budget import check_budget
 from minimaxcal.core.errors import InputError
+from minimaxcal.core.labels import in_order_of, is_series
 from minimaxcal.core.mixes import FloatMix, Mix, pure_mix
 from minimaxcal.core.rationals import Rational, to_fraction
 from minimaxcal.players.sides import Player
@@ -67,6 +68,9 @@ class _Sets:
             for key in (found, found.number, found.label):
                 self._positions[key].append(position)
 
+    def __contains__(self, key: object) -> bool:
+        return key in self._positions
+
     def position(self, key: object) -> int:
         is_key = isinstance(key, InformationSet | numbers.Integral | str)
         positions = self._positions.get(key, []) if is_key else []
@@ -86,7 +90,7 @@ class _Sets:
 class GivenMixes(Sequence[Mix]):
     """A user's strategy as one mix for each set. It is asked only about the sets that are looked up."""
 
-    def __init__(self, tree: Tree, player: int, strategy: object) -> None:
+    def __init__(self, tree: Tree, player: int, strategy: Any) -> None:
         self.exact = True
         self._sets, self._strategy = _Sets(tree, player), strategy
         if isinstance(strategy, TreeStrategy) and strategy._sets.player != player:
@@ -99,9 +103,12 @@ class GivenMixes(Sequence[Mix]):
                 f"{reprlib.repr(strategy)} plays a repeated game, and this is a tree. Give the repeated game "
                 "itself, or a function that takes an information set and returns its probabilities."
             )
-        if isinstance(strategy, Mapping):
-            self._listed = {self._sets.position(key): mix for key, mix in strategy.items()}
-            if len(self._listed) < len(strategy):
+        if _lists_mixes(strategy, len(self)):
+            # One table may serve both players.
+            theirs = {key for found in tree.information_sets(3 - player) for key in (found, found.label)}
+            own = [(key, mix) for key, mix in strategy.items() if key in self._sets or key not in theirs]
+            self._listed = {self._sets.position(key): mix for key, mix in own}
+            if len(self._listed) < len(own):
                 raise InputError("The strategy names one information set twice. Give each one once.")
         elif not callable(strategy):
             if not isinstance(strategy, Iterable) or len(self) != 1:
@@ -121,6 +128,8 @@ class GivenMixes(Sequence[Mix]):
             raise InputError(f"The strategy has no probabilities for {set_name(found)}. Add them.")
         given = self._strategy(found) if callable(self._strategy) else self._listed[position]
         try:
+            if is_series(given) or isinstance(given, Mapping):
+                given = in_order_of(found.actions, given)
             mix = read_mix(given, len(found.actions))
         except InputError as fault:
             reason = str(fault).rstrip(".")
@@ -135,6 +144,14 @@ class GivenMixes(Sequence[Mix]):
             reach = plan[parent]
             plan += [reach * chance for chance in self[position]] if reach else [reach] * len(own)
         return plan
+
+
+def _lists_mixes(strategy: Any, sets: int) -> bool:
+    """Whether it maps sets to mixes, and not the actions of the player's one set to their probabilities."""
+    return (isinstance(strategy, Mapping) or is_series(strategy)) and (
+        sets != 1
+        or any(isinstance(mix, Iterable) and not isinstance(mix, str) for _, mix in strategy.items())
+    )
 
 
 def judge(tree: Tree, given: Mapping[int, object]) -> Result:
