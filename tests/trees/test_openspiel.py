@@ -104,6 +104,6 @@ def test_a_random_policy_earns_what_openspiel_says(name):
     noisy = policy.TabularPolicy(game).copy_with_noise(
         alpha=0.9, beta=1, random_state=np.random.RandomState(0)
     )
-    expected = policy_value(game.new_initial_state(), noisy)[0]
+    expected = policy_value(game.new_initial_state(), noisy if "goof" in name else [noisy, noisy])[0]
     for given in (noisy, noisy.to_dict()):
         assert mc.expected_error(game, given, given).value == pytest.approx(expected, abs=1e-12)

@@ -51,7 +51,9 @@ def command(
     skip_invalid: Annotated[
         bool, typer.Option("--skip-invalid", help="Skip rows such as a forecast of 30 or an outcome of 0.5.")
     ] = False,
-    encoding: Annotated[str, typer.Option(help="The file's encoding, such as cp1252 or utf-16.")] = "utf-8",
+    encoding: Annotated[
+        str, typer.Option(help="The file's encoding, such as cp1252 or utf-16.")
+    ] = "utf-8-sig",
     full_table: Annotated[
         bool, typer.Option("--full-table", help="Print the per-forecast table however long it is.")
     ] = False,
