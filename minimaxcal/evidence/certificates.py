@@ -196,7 +196,7 @@ def _tabulate(rules: checker.Game, forecaster: Machine, adversary: Machine) -> R
     walk = Walk(files.named_game(rules).rules, every, None, "The certificate", REMEDY, sums=False)
     rounds: Rounds = []
     for now, mixes in walk.with_mixes(forecaster, adversary):
-        rows = zip((state for (_, state), _ in now.memories), *mixes, strict=True)
+        rows = zip((state for (_, state), _ in now.summaries), *mixes, strict=True)
         rounds.append(sorted([list(state), *map(files.dyadic, both)] for state, *both in rows))
     return rounds
 

@@ -1,13 +1,15 @@
-"""What the solvers need to know of a game that is played round after round."""
+"""The transition's fast case: a running sum, to which each move adds a fixed vector."""
 
 import random
 import reprlib
-from abc import ABC, abstractmethod
+from abc import abstractmethod
 from collections.abc import Hashable, Iterable, Iterator, Mapping, Sequence
 from fractions import Fraction
+from functools import reduce
 from itertools import product
-from operator import add
 from typing import Any, NamedTuple, TypeVar
+
+from gmpy2 import mpq
 
 from minimaxcal.core.budget import check_budget
 from minimaxcal.core.errors import InputError
@@ -16,6 +18,7 @@ from minimaxcal.core.rationals import Rational, read_number, to_fraction
 from minimaxcal.games.grid import Grid
 from minimaxcal.games.measures.measure import Measure, Tally
 from minimaxcal.games.measures.spot_checks import spot_check
+from minimaxcal.games.transition import DynamicGame, History, Successors, Transition
 
 ADVERSARIES = ("adaptive", "oblivious")
 FLOAT_NOTE = "A strategy or the measure gave floats; the bounds refer to those floats, taken exactly."
@@ -23,8 +26,6 @@ FLOAT_NOTE = "A strategy or the measure gave floats; the bounds refer to those f
 State = tuple[int, ...]
 # The coordinates of a step that are not 0, each with its entry.
 Changes = list[tuple[int, int]]
-# Each round's forecast and outcome, after its context if the game has any.
-History = tuple[tuple[Any, ...], ...]
 
 
 _Entry = TypeVar("_Entry")
@@ -62,14 +63,12 @@ class NamedEntries(Mapping[Hashable, _Entry]):
         return repr(self._entries)
 
 
-class Rules(ABC):
-    """For `horizon` rounds, a learner picks `x` while an adversary picks `y`.
+class Rules(Transition):
+    """The state sums the integer vectors `step(x, y, c)`, and the learner pays `total(state) / horizon`.
 
-    The state sums the integer vectors `step(x, y, c)`, and the learner pays `total(state) / horizon`.
     Both players first see the round's context `c`, which is always 0 in a game without contexts.
     """
 
-    horizon: int
     measure: Measure
     # How many actions the learner and the adversary have.
     shape: tuple[int, int]
@@ -78,14 +77,9 @@ class Rules(ABC):
     scale: int
     # A bound on the l1 norm of what one round adds to the biases.
     step_norm: Fraction
-    # The game's size for a message, such as "N = 3, T = 27".
-    label: str
     # The forecasts of a calibration game, and each of them times `scale`.
     grid: Grid | None = None
     points: tuple[int, ...] = ()
-    # The contexts' names, if there are any, and their probabilities; None if the adversary picks them.
-    contexts: tuple[Hashable, ...] = ()
-    chances: tuple[Fraction, ...] | None = None
     # In a game of regret, `losses[y][x]` is 0 or 1: what expert `x` loses when the adversary plays `y`.
     losses: Sequence[Sequence[int]] = ()
 
@@ -94,10 +88,33 @@ class Rules(ABC):
         """What one round adds to the state, without the zeros."""
 
     def step(self, x: int, y: int, c: int = 0) -> State:
-        step = list(self.start)
-        for coordinate, entry in self.changes(x, y, c):
-            step[coordinate] = entry
-        return tuple(step)
+        return self.after(self.start, (x, y, c))
+
+    def shape_at(self, state: State) -> tuple[int, int]:
+        return self.shape
+
+    def successors(
+        self, t: int, states: Sequence[State], moves: Sequence[Move], *, renaming: bool = True
+    ) -> Successors:
+        return Successors(list(map(self.after, states, moves)), [0] * len(moves))
+
+    def after(self, state: State, move: Move) -> State:
+        following = list(state)
+        for coordinate, entry in self.changes(*move):
+            following[coordinate] += entry
+        return tuple(following)
+
+    def final(self, state: State) -> tuple[Rational, bool]:
+        total = self.total(state)
+        return mpq(total), not isinstance(total, float)
+
+    @property
+    def divisor(self) -> int:
+        return self.horizon
+
+    @property
+    def running_sum(self) -> "Rules":
+        return self
 
     def renamings(self) -> Iterable[Renaming]:
         """In a game with a grid: renamings that keep the total, and keep the forecasts' order or reverse it.
@@ -117,6 +134,9 @@ class Rules(ABC):
     def action(self, x: int) -> Any:
         """The learner's action as users write it in a history."""
         return self.grid[x] if self.grid else x
+
+    def actions_at(self, state: State) -> tuple[Sequence[Any], ...]:
+        return list(map(self.action, range(self.shape[0]))), range(self.shape[1])
 
     def index(self, action: object) -> int:
         """The inverse of `action`."""
@@ -166,10 +186,7 @@ class Rules(ABC):
         return tuple(Fraction(bias, self.scale) for bias in state[: self.dimension])
 
     def state(self, moves: Iterable[Move]) -> State:
-        state = self.start
-        for move in moves:
-            state = tuple(map(add, state, self.step(*move)))
-        return state
+        return reduce(self.after, moves, self.start)
 
     def moves(self, history: Iterable[Sequence[Any]]) -> tuple[Move, ...]:
         """Read a user's history as action indices."""
@@ -200,15 +217,14 @@ class Rules(ABC):
         return read_index(response, self.shape[1], "An outcome")
 
 
-class RepeatedGame:
-    """Any game that is played in rounds. Solvers read it through `rules`, which is not a public name."""
+class RepeatedGame(DynamicGame):
+    """A game whose state is a running sum."""
 
     horizon: int
-    adversary: str
     rules: Rules
 
 
-def has_named_measure(game: RepeatedGame) -> bool:
+def has_named_measure(game: DynamicGame) -> bool:
     """Whether the game was given its measure by name, so that the name says what every total is."""
     return isinstance(getattr(game, "measure", None), str)
 

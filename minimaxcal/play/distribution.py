@@ -125,9 +125,9 @@ def error_distribution(
             reach = now.spread(reach, object)
         probabilities: dict[Rational, Rational] = defaultdict(mpq)
         exact = True
-        for state, probability in zip(walk.states.tolist(), reach, strict=True):
+        for state, probability in zip(walk.reached(), reach, strict=True):
             budget.check(job, _REMEDY)
-            total = game.rules.total(tuple(state))
-            exact &= not isinstance(total, float)
-            probabilities[mpq(total) / game.horizon] += probability
-        return Distribution(probabilities, exact=exact and all(machine.exact for machine in machines))
+            total, is_exact = game.rules.final(state)
+            exact &= is_exact
+            probabilities[game.rules.payment(total)] += probability
+        return Distribution(probabilities, exact=exact and walk.positions.exact)

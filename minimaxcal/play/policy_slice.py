@@ -13,9 +13,9 @@ from minimaxcal.games.calibration import CalibrationGame
 from minimaxcal.induction.one_round.backups import MINIMAX
 from minimaxcal.induction.passes.exact.backward import Induction
 from minimaxcal.induction.passes.exact.guard import Guard, position_cost
-from minimaxcal.induction.passes.positions import GameSpace
 from minimaxcal.induction.states.census import total_states
-from minimaxcal.induction.states.simplifying import Simplifier
+from minimaxcal.induction.states.simplifying import Simplified, Simplifier
+from minimaxcal.players.positions import Positions
 from minimaxcal.solvers.optimal_positions import require_adaptive
 
 # A slice of the policy shows biases up to this size.
@@ -51,8 +51,8 @@ def policy_slice(
     memory, seconds = (total_states(rest) * each for each in position_cost(rest, 2 * len(game.grid)))
     budget.require(job, remedy, memory=memory, seconds=seconds)
     # The exact pass values any state that it is asked for, whether or not a history leads there.
-    space = GameSpace(Simplifier(rest.rules, any_state=True))
-    induction = Induction(rest, MINIMAX, space, None, None, Guard(rest, budget))
+    positions = Positions(Simplified(Simplifier(rest.rules, any_state=True)), None, None)
+    induction = Induction(rest, MINIMAX, positions, Guard(rest, budget))
     across, up = (_scaled_biases(game, x) for x in pair)
     mixes: list[list[Mix]] = []
     state = [int(others.get(x, 0) * game.rules.scale) for x in range(len(game.grid))]

@@ -177,9 +177,7 @@ def _tabulate(
         played.append((rows, _columns(rules, number, now, rows, reach) | compared if number in kept else {}))
         reach = now.spread(reach, float)
 
-    values = np.array(
-        [rules.total(tuple(state)) / game.horizon for state in walk.states.tolist()], dtype=float
-    )
+    values = np.array([rules.payment(rules.final(state)[0]) for state in walk.reached()], dtype=float)
     blocks = []
     while played:
         check()

@@ -3,7 +3,7 @@
 import math
 import statistics
 import time
-from collections import Counter, deque
+from collections import deque
 from collections.abc import Callable
 from dataclasses import dataclass
 from functools import partial
@@ -18,6 +18,7 @@ from minimaxcal.core.mixes import Move
 from minimaxcal.core.rationals import nearest_float, read_count, read_number
 from minimaxcal.core.tables import html_table
 from minimaxcal.games.repeated import RepeatedGame, require_repeated
+from minimaxcal.games.transition import ENDED, DynamicGame
 from minimaxcal.players.machine import Machine
 from minimaxcal.players.sides import draw, generator
 from minimaxcal.players.user_strategies import BadMixError
@@ -155,33 +156,42 @@ def simulate(
 
 
 def _play(
-    game: RepeatedGame,
+    game: DynamicGame,
     forecaster: Machine,
     adversary: Machine,
     rng: Any,
     check: Callable[[], None],
     played: Callable[[int], None],
 ) -> float:
-    """The error of one game."""
+    """What is paid in one game."""
     rules, own, other = game.rules, forecaster.start, adversary.start
-    counts: Counter[Move] = Counter()
+    state, total, weight, discount = rules.start, 0.0, 1.0, float(rules.discount)
     recent: deque[Move] = deque(maxlen=_RECENT)
-    for first in range(0, game.horizon, _BATCH):
-        uniforms = rng.random((min(_BATCH, game.horizon - first), 2 + bool(rules.contexts))).tolist()
-        for u, v, *for_context in uniforms:
+    has_chance = bool(rules.contexts) or rules.shows_state
+    for first in range(0, rules.horizon, _BATCH):
+        if rules.shape_at(state) == ENDED:
+            played(min(rules.horizon - first, 10**300))
+            break
+        uniforms = rng.random((min(_BATCH, rules.horizon - first), 2 + has_chance)).tolist()
+        for t, (u, v, *luck) in enumerate(uniforms, first):
             check()
+            if rules.shape_at(state) == ENDED:
+                break
             if recent:
                 x, y = recent[-1][:2]
                 own, other = forecaster.advance(own, x, y), adversary.advance(other, x, y)
             try:
-                context = [draw(rules.chances or adversary.context_mix(other), w) for w in for_context]
+                context = [state] * rules.shows_state
+                if rules.contexts:
+                    context = [draw(rules.chances or adversary.context_mix(other), *luck)]
                 if context:
                     own, other = forecaster.shown(own, *context), adversary.shown(other, *context)
                 move = draw(forecaster.mix(own), u), draw(adversary.mix(other), v), *context
             except BadMixError as error:
                 raise error.after(rules.history(recent)) from None
-            counts[move] += 1
             recent.append(move)
+            states, (cost,), lotteries, _ = rules.successors(t, [state], [move])
+            state = states[draw(lotteries[0], *luck) if lotteries else 0]
+            total, weight = total + weight * float(cost), weight * discount
         played(len(uniforms))
-    steps = ([count * entry for entry in game.rules.step(*move)] for move, count in counts.items())
-    return nearest_float(mpq(game.rules.total(tuple(map(sum, zip(*steps, strict=True))))) / game.horizon)
+    return nearest_float(rules.payment(mpq(total) + mpq(weight) * rules.final(state)[0]))

@@ -57,7 +57,7 @@ def _sets(player: Player, by_state: bool, is_blind: bool) -> Iterator[tuple[str,
         if by_state:
             labels = [f"round {number}, {_state_text(rules, tuple(state))}" for state in now.states.tolist()]
         else:
-            labels = [seen.lstrip() or "start" for seen, _ in now.memories]
+            labels = [seen.lstrip() or "start" for seen, _ in now.summaries]
         yield from zip(labels, mixes, strict=True)
 
 

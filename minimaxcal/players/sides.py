@@ -2,15 +2,17 @@
 
 from collections.abc import Hashable, Iterable, Sequence
 from fractions import Fraction
-from typing import Any
+from typing import Any, cast
 
 from minimaxcal.core.budget import spending
 from minimaxcal.core.errors import InputError
 from minimaxcal.core.mixes import Mix
 from minimaxcal.core.rationals import to_fraction
 from minimaxcal.games.repeated import RepeatedGame
+from minimaxcal.games.transition import DynamicGame
 from minimaxcal.players.machine import Machine
 from minimaxcal.players.sequences import sequence_distribution
+from minimaxcal.players.user_strategies import Role
 
 
 class Player:
@@ -150,11 +152,16 @@ def machine_of(player: Player) -> Machine:
     return player._machine
 
 
+def player(game: DynamicGame, machine: Machine, role: Role, name: str) -> Any:
+    """A machine in the form in which users call this game's strategies."""
+    return (Forecaster if role == "forecaster" else Adversary)(cast(RepeatedGame, game), machine, name)
+
+
 def bind(
-    game: RepeatedGame, adversary: Machine, forecaster: Machine, name: str = "optimal"
+    game: DynamicGame, adversary: Machine, forecaster: Machine, name: str = "optimal"
 ) -> tuple[Adversary, Forecaster]:
     """A pair of machines as the players of a result."""
-    return Adversary(game, adversary, name), Forecaster(game, forecaster, name)
+    return player(game, adversary, "adversary", name), player(game, forecaster, "forecaster", name)
 
 
 def generator(rng: Any) -> Any:

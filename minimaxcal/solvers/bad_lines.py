@@ -2,7 +2,6 @@
 
 from dataclasses import dataclass, field, replace
 from fractions import Fraction
-from operator import add
 from typing import Any
 
 import numpy as np
@@ -13,7 +12,8 @@ from minimaxcal.core.budget import spending
 from minimaxcal.core.mixes import Mix, Move
 from minimaxcal.core.rationals import decimal_text, to_fraction
 from minimaxcal.core.tables import html_table, text_table
-from minimaxcal.games.repeated import History, RepeatedGame
+from minimaxcal.games.repeated import RepeatedGame
+from minimaxcal.games.transition import History
 from minimaxcal.players.sides import Player, machine_of
 from minimaxcal.solvers.optimal_positions import Position
 from minimaxcal.solvers.walk import Indices, Round, Walk
@@ -72,7 +72,7 @@ class Line:
     def _table(self) -> tuple[list[list[object]], list[str]]:
         rules, state, rows = self._game.rules, self._game.rules.start, []
         for t, move in enumerate(rules.moves(self.history)):
-            state = tuple(map(add, state, rules.step(*move)))
+            state = rules.after(state, move)
             biases = [f"{float(bias):+.3f}" for bias in rules.unscaled(state)] if rules.grid else []
             given = [f"{self.gives_away[t]:+z.6f}"] if self.gives_away else []
             rows.append([t + 1, *self.history[t], *biases, *given])
@@ -102,7 +102,7 @@ def likeliest_bad_line(forecaster: Player, adversary: Player, threshold: Fractio
             ranked = np.argsort(-likelihoods, kind="stable")
             walk.follow_only(ranked[:_BEAM])
             likeliest_dropped = max(likeliest_dropped, likelihoods[ranked[_BEAM]])
-    errors = [mpq(game.rules.total(tuple(state))) / game.horizon for state in walk.states.tolist()]
+    errors = [game.rules.payment(game.rules.final(state)[0]) for state in walk.reached()]
     bar = min(mpq(threshold), max(errors))
     end = max(
         (i for i, error in enumerate(errors) if error >= bar), key=lambda i: (likelihoods[i], errors[i])

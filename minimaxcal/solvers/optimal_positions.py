@@ -2,7 +2,6 @@
 
 import re
 from functools import cached_property
-from operator import add
 from typing import NamedTuple
 
 from gmpy2 import mpq
@@ -12,10 +11,10 @@ from minimaxcal.core.mixes import Mix, Move
 from minimaxcal.core.rationals import nearest_float
 from minimaxcal.games.repeated import RepeatedGame, Rules, State
 from minimaxcal.players.machine import Machine
+from minimaxcal.players.positions import Summaries, weighted_moves
 from minimaxcal.players.sides import machine_of
 from minimaxcal.result import Result
 from minimaxcal.solvers.value import solve
-from minimaxcal.solvers.walk import Memory, Turn
 
 
 def require_adaptive(game: RepeatedGame) -> None:
@@ -35,7 +34,7 @@ def solve_fully(game: RepeatedGame) -> Result:
         raise TooLargeError(re.sub(r", or [^.]*--tolerance", "", str(refusal))) from None
 
 
-class _Solution(NamedTuple):
+class _OptimalPlay(NamedTuple):
     rules: Rules
     forecaster: Machine
     adversary: Machine
@@ -46,52 +45,52 @@ class _Solution(NamedTuple):
 class Position:
     """The game's `state` after so many rounds have been `played`."""
 
-    def __init__(self, solution: _Solution, played: int, state: State, memory: Memory) -> None:
-        self._solution, self.played, self.state, self._memory = solution, played, state, memory
+    def __init__(self, play: _OptimalPlay, played: int, state: State, summaries: Summaries) -> None:
+        self._play, self.played, self.state, self._summaries = play, played, state, summaries
 
     @classmethod
     def opening(cls, game: RepeatedGame) -> "Position":
         """Solve the game, within the open call's budget."""
         result = solve_fully(game)
         forecaster, adversary = machine_of(result.forecaster), machine_of(result.adversary)
-        solution = _Solution(game.rules, forecaster, adversary, {})
-        return cls(solution, 0, game.rules.start, (forecaster.start, adversary.start))
+        play = _OptimalPlay(game.rules, forecaster, adversary, {})
+        return cls(play, 0, game.rules.start, (forecaster.start, adversary.start))
 
     def after(self, move: Move) -> "Position":
-        rules, forecaster, adversary, known = self._solution
-        key = played, state = self.played + 1, tuple(map(add, self.state, rules.step(*move)))
+        rules, forecaster, adversary, known = self._play
+        key = played, state = self.played + 1, rules.after(self.state, move)
         if key not in known:
-            own, other = self._memory
+            own, other = self._summaries
             over = played == rules.horizon
-            memory = (None, None) if over else (forecaster.after(own, move), adversary.after(other, move))
-            known[key] = Position(self._solution, played, state, memory)
+            summaries = (None, None) if over else (forecaster.after(own, move), adversary.after(other, move))
+            known[key] = Position(self._play, played, state, summaries)
         return known[key]
 
     @cached_property
     def value(self) -> float:
         """The expected final error if both sides play optimally from here."""
-        rules, forecaster, *_ = self._solution
+        rules, forecaster, *_ = self._play
         over = self.played == rules.horizon
-        total = rules.total(self.state) if over else forecaster.value(self._memory[0], self.state)
+        total = rules.total(self.state) if over else forecaster.value(self._summaries[0], self.state)
         if total is None:
             raise TooLargeError(f"A game with {rules.label} is too long to value each position. Lower T.")
-        return nearest_float(mpq(total) / rules.horizon)
+        return nearest_float(rules.payment(mpq(total)))
 
     def forecaster_mix(self, *context: int) -> Mix:
-        machine, state = self._solution.forecaster, self._memory[0]
+        machine, state = self._play.forecaster, self._summaries[0]
         return machine.mix(machine.shown(state, *context) if context else state)
 
     def adversary_mix(self, *context: int) -> Mix:
-        machine, state = self._solution.adversary, self._memory[1]
+        machine, state = self._play.adversary, self._summaries[1]
         return machine.mix(machine.shown(state, *context) if context else state)
 
     def value_after(self, rows: Mix, columns: Mix, *context: int) -> float:
         """The expected value after one round of these mixes."""
-        moves = Turn(context, 1, self._memory, rows, columns).moves()
+        moves = weighted_moves(rows, columns, context)
         return sum(float(chance) * self.after(move).value for move, chance in moves)
 
     def value_in(self, *context: int) -> float:
         """The value once chance has picked the context. An adversary's pick is a part of its move."""
-        if self._solution.rules.chances is None:
+        if self._play.rules.chances is None:
             return self.value
         return self.value_after(self.forecaster_mix(*context), self.adversary_mix(*context), *context)

@@ -1,11 +1,10 @@
 """The forward walk: every position that two given strategies reach, round by round.
 
-A position is the game's state together with a *memory*, the pair of the strategies' states. Many positions
-share a memory, so the strategies are asked once for each memory and the rest is done over arrays.
+Many positions of a running sum differ in their sums alone. So the strategies are asked once for each *group*
+of such positions, and the sums are added over arrays. In any other game, each position is a group of its own.
 """
 
-from collections.abc import Callable, Hashable, Iterator
-from functools import cache
+from collections.abc import Callable, Hashable, Iterator, Sequence
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -16,45 +15,33 @@ from minimaxcal.core import progress
 from minimaxcal.core.budget import Budget
 from minimaxcal.core.mixes import Mix, Move
 from minimaxcal.core.rationals import Rational
-from minimaxcal.games.repeated import History, Rules
+from minimaxcal.games.transition import Derived, History, Successors, Transition
+from minimaxcal.induction.states.simplifying import Simplifier
 from minimaxcal.players.machine import Machine
+from minimaxcal.players.positions import Position, Positions, Summaries, Turn, weighted_moves
 from minimaxcal.players.user_strategies import BadMixError
 
 Indices = NDArray[np.intp]
-Memory = tuple[Hashable, Hashable]
 
 # Both are on the low side, so that a job that would fit is not refused.
-_MEMORY_BYTES = 300
-_MEMORY_SECONDS = 1e-5
+_GROUP_BYTES = 300
+_GROUP_SECONDS = 1e-5
 # Merging a round's edges holds about this many copies of the states that they lead to.
 _SORT_COPIES = 5
 # If a strategy remembers every outcome, growth by this factor in a round is taken to go on.
 _GEOMETRIC = 1.9
-# With fewer memories than this, one round's growth is no trend.
-_STEADY_MEMORIES = 10_000
-
-
-class Turn(NamedTuple):
-    """How both sides play once a context has come up, as it does with probability `chance`."""
-
-    context: tuple[int, ...]  # its index, or nothing in a game without contexts
-    chance: Rational
-    memory: Memory
-    rows: Mix
-    columns: Mix
-
-    def moves(self) -> list[tuple[Move, Rational]]:
-        """Those that are played, each with its probability in this context."""
-        outcomes = [(y, q) for y, q in enumerate(self.columns) if q]
-        return [((x, y, *self.context), p * q) for x, p in enumerate(self.rows) if p for y, q in outcomes]
+# With fewer groups than this, one round's growth is no trend.
+_TREND_GROUPS = 10_000
 
 
 class Branch(NamedTuple):
-    """A move from a memory. `chance` includes its context's, and `turn` is an index."""
+    """A group's move, with one result of its lottery. `chance` includes that one's and its context's."""
 
     move: Move
     chance: Rational
+    # Its place among the round's turns.
     turn: int
+    paid: Rational
 
 
 class Round(NamedTuple):
@@ -73,9 +60,9 @@ class Round(NamedTuple):
     arrivals: Indices
 
     @property
-    def memories(self) -> list[Any]:
+    def summaries(self) -> list[Summaries]:
         """In a walk without sums or contexts, each position's."""
-        return [turn.memory for turn in self.turns]
+        return [turn.summaries for turn in self.turns]
 
     def chances(self, dtype: type) -> NDArray[Any]:
         """Each edge's probability, given its parent: as `float`, or as `object` for exact fractions."""
@@ -109,16 +96,25 @@ class AnyMove(Machine):
         return self._remember(state, x, y)
 
 
-class Walk:
-    """Iterate over it, once, for each `Round`. Its `states` are those after the round last given.
+class _WithoutSums(Derived):
+    def successors(
+        self, t: int, states: Sequence[Any], moves: Sequence[Move], *, renaming: bool = True
+    ) -> Successors:
+        return Successors(list(states), [0] * len(moves))
 
-    A side that is None plays every move. Without `sums`, the game's state is left out, and the positions are
-    the memories.
+    def final(self, state: Any) -> tuple[Rational, bool]:
+        return 0, True
+
+
+class Walk:
+    """Iterate over it, once, for each `Round`. Its `states` are the sums after the round last given.
+
+    A side that is None plays every move. Without `sums` they are left out, and the positions are the groups.
     """
 
     def __init__(
         self,
-        rules: Rules,
+        rules: Transition,
         forecaster: Machine | None,
         adversary: Machine | None,
         job: str,
@@ -126,28 +122,37 @@ class Walk:
         *,
         sums: bool = True,
     ) -> None:
-        any_row, any_column = map(AnyMove, rules.shape)
-        self._forecaster, self._adversary = forecaster or any_row, adversary or any_column
         self._rules, self._budget, self._job, self._remedy = rules, Budget.of(), job, remedy
-        width = len(rules.start) if sums else 0
-        self._step = cache(lambda move: rules.step(*move)[:width])
-        fits = (rules.step_norm * rules.scale + 1) * rules.horizon < 2**63
-        self.states: NDArray[Any] = np.zeros((1, width), dtype=np.int64 if fits else object)
-        self._memories: list[Memory] = [(self._forecaster.start, self._adversary.start)]
-        # The positions that the next round leaves, and the memory of each.
+        running = rules.running_sum
+        self.positions = Positions(_WithoutSums(rules, None) if running else rules, forecaster, adversary)
+        self._adder = adder = Simplifier(running) if running and sums else None
+        self.states: NDArray[Any] = (
+            np.zeros((1, adder.width), adder.dtype) if adder else np.zeros((1, 0), int)
+        )
+        self._groups: list[Position] = [self.positions.start]
+        # The positions that the next round leaves, and the group of each.
         self._followed: Indices = np.zeros(1, dtype=np.intp)
-        self._memory_of: Indices = np.zeros(1, dtype=np.intp)
+        self._group_of: Indices = np.zeros(1, dtype=np.intp)
         self._follows_all = True
         # For each round: its moves, and one way into each position, as a parent and a move's index.
         self._trail: list[tuple[list[Move], Indices, Indices]] = []
 
     def __iter__(self) -> Iterator[Round]:
-        with progress.task("Following every line", self._rules.horizon) as advance:
-            for left in reversed(range(self._rules.horizon)):
-                before = len(self._memories)
-                yield self._play_round(last=not left)
-                self._project(before, left)
+        horizon = self._rules.horizon
+        with progress.task("Following every line", horizon) as advance:
+            for t in range(horizon):
+                before = len(self._groups)
+                if (now := self._play_round(t)) is None:
+                    return
+                yield now
+                self._project(before, horizon - t - 1)
                 advance(1)
+
+    def reached(self) -> list[Any]:
+        """The game's own state in each position after the round last given."""
+        if self._adder:
+            return list(map(tuple, self.states.tolist()))
+        return [self._groups[group][0] for group in self._group_of.tolist()]
 
     def with_mixes(self, *machines: Machine) -> Iterator[tuple[Round, list[list[Mix]]]]:
         """Each round, and by position what these onlookers would play after one history that leads there."""
@@ -169,8 +174,8 @@ class Walk:
     def follow_only(self, positions: Indices) -> None:
         """Let the next round have no edges but those from these positions."""
         self._followed, self._follows_all = np.sort(positions), False
-        kept, self._memory_of = np.unique(self._memory_of[self._followed], return_inverse=True)
-        self._memories = [self._memories[memory] for memory in kept.tolist()]
+        kept, self._group_of = np.unique(self._group_of[self._followed], return_inverse=True)
+        self._groups = [self._groups[group] for group in kept.tolist()]
 
     def _history(self, position: int) -> History:
         """One history that leads to a position after the round last given."""
@@ -180,11 +185,14 @@ class Walk:
             position = parents[position]
         return self._rules.history(reversed(backward))
 
-    def _play_round(self, *, last: bool) -> Round:
-        turns, branches, targets, ends, memories = self._ask(last=last)
-        # A position takes the run of branches that belongs to its memory.
-        stops = ends[1:][self._memory_of]
-        counts = stops - ends[self._memory_of]
+    def _play_round(self, t: int) -> Round | None:
+        """None if every line of play has ended."""
+        turns, branches, targets, ends, groups = self._ask(t)
+        if not branches:
+            return None
+        # A position takes the run of branches that belongs to its group.
+        stops = ends[1:][self._group_of]
+        counts = stops - ends[self._group_of]
         totals = counts.cumsum()
         needed = _SORT_COPIES * int(totals[-1]) * (self.states[0].nbytes + 8)
         self._budget.require(self._job, self._remedy, memory=needed)
@@ -193,75 +201,64 @@ class Walk:
 
         moves: dict[Move, int] = {}
         played = np.array([moves.setdefault(branch.move, len(moves)) for branch in branches])[branch_of]
-        steps = np.array([self._step(move) for move in moves], dtype=self.states.dtype)
-        successors, remembered = self.states[parents] + steps[played], targets[branch_of]
-        arrivals, children = _distinct(successors, remembered)
+        if self._adder:
+            successors = self._adder.sums(self.states.T, parents, self._adder.numbers(moves)[played]).T
+        else:
+            successors = self.states[parents]
+        group_of = targets[branch_of]
+        arrivals, children = _distinct(successors, group_of)
 
         now = Round(self.states, turns, branches, parents, branch_of, children, arrivals)
         self._trail.append((list(moves), parents[arrivals], played[arrivals]))
-        self.states, self._memories, self._memory_of = successors[arrivals], memories, remembered[arrivals]
+        self.states, self._groups, self._group_of = successors[arrivals], groups, group_of[arrivals]
         self._followed = np.arange(len(arrivals))
         return now
 
-    def _ask(self, *, last: bool) -> tuple[list[Turn], list[Branch], Indices, Indices, list[Memory]]:
-        """The memories' turns and branches, where each branch leads and each run ends, and the new ones."""
-        forecaster, adversary = self._forecaster, self._adversary
+    def _ask(self, t: int) -> tuple[list[Turn], list[Branch], Indices, Indices, list[Position]]:
+        """The groups' turns and branches, where each branch leads and each run ends, and the new groups."""
+        positions, following = self.positions, dict[Position, int]()
         turns: list[Turn] = []
         branches, targets, ends = [], [], [0]
-        following: dict[Memory, int] = {}
-        for machine, states in zip((forecaster, adversary), zip(*self._memories, strict=True), strict=True):
-            machine.prepare(states)
-        for number, memory in enumerate(self._watched(self._memories)):
+        for side, machine in enumerate((positions.forecaster, positions.adversary), 1):
+            if machine:
+                machine.prepare([group[side] for group in self._groups])
+        for number, group in enumerate(self._watched(self._groups)):
             try:
-                possible = _turns_from(self._rules, forecaster, adversary, memory)
+                possible = positions.turns(group)
             except BadMixError as error:
-                raise error.after(self._history(self._followed[self._memory_of == number][0])) from None
+                raise error.after(self._history(self._followed[self._group_of == number][0])) from None
             for turn in possible:
-                own, other = turn.memory
-                for move, chance in turn.moves():
-                    x, y = move[:2]
-                    after = (
-                        (0, 0) if last else (forecaster.advance(own, x, y), adversary.advance(other, x, y))
-                    )
-                    targets.append(following.setdefault(after, len(following)))
-                    branches.append(
-                        Branch(move, turn.chance * chance if turn.context else chance, len(turns))
-                    )
+                height, width = positions.transition.shape_at(group[0])
+                moves = weighted_moves(turn.rows or [1] * height, turn.columns or [1] * width, turn.context)
+                results = positions.successors(t, [(group, turn)]).by_move()
+                for (move, chance), (paid, lottery) in zip(moves, results, strict=True):
+                    for luck, child in lottery:
+                        share = chance * luck * (turn.chance or 1) if turn.context else chance
+                        targets.append(following.setdefault(child, len(following)))
+                        branches.append(Branch(move, share, len(turns), paid))
                 turns.append(turn)
             ends.append(len(branches))
         return turns, branches, np.array(targets), np.array(ends), list(following)
 
     def _project(self, before: int, left: int) -> None:
-        """Refuse now if the memories that are followed point to more than the budget holds."""
-        size = peak = len(self._memories)
-        remembers = self._forecaster.remembers_outcomes or self._adversary.remembers_outcomes
-        if remembers and self._follows_all and size >= max(_GEOMETRIC * before, _STEADY_MEMORIES):
+        """Refuse now if the groups that are followed point to more than the budget holds."""
+        if self._rules.shows_state:  # such a game may end in any round
+            return
+        size = peak = len(self._groups)
+        sides = self.positions.forecaster, self.positions.adversary
+        remembers = any(side and side.remembers_outcomes for side in sides)
+        if remembers and self._follows_all and size >= max(_GEOMETRIC * before, _TREND_GROUPS):
             peak *= int(_GEOMETRIC ** min(max(left - 1, 0), 500))
-        seconds = min(max(peak, size * left), 10**300) * _MEMORY_SECONDS
-        self._budget.require(self._job, self._remedy, memory=peak * _MEMORY_BYTES, seconds=seconds)
+        seconds = min(max(peak, size * left), 10**300) * _GROUP_SECONDS
+        self._budget.require(self._job, self._remedy, memory=peak * _GROUP_BYTES, seconds=seconds)
 
 
-def _turns_from(rules: Rules, forecaster: Machine, adversary: Machine, memory: Memory) -> list[Turn]:
-    """A turn for each context that can come up."""
-    own, other = memory
-    if not rules.contexts:
-        return [Turn((), 1, memory, forecaster.mix(own), adversary.mix(other))]
-    turns = []
-    for context, chance in enumerate(rules.chances or adversary.context_mix(other)):
-        if chance:
-            shown = forecaster.shown(own, context), adversary.shown(other, context)
-            turns.append(
-                Turn((context,), mpq(chance), shown, forecaster.mix(shown[0]), adversary.mix(shown[1]))
-            )
-    return turns
-
-
-def _distinct(states: NDArray[Any], memories: Indices) -> tuple[Indices, Indices]:
+def _distinct(states: NDArray[Any], groups: Indices) -> tuple[Indices, Indices]:
     """Where each distinct position first occurs, in increasing order, and each one's place among those."""
-    # If each has a memory of its own, as on a single line of play, there is nothing to sort.
-    if (memories == np.arange(len(memories))).all():
-        return memories, memories
-    rows = np.column_stack([states, memories])
+    # If each has a group of its own, as on a single line of play, there is nothing to sort.
+    if (groups == np.arange(len(groups))).all():
+        return groups, groups
+    rows = np.column_stack([states, groups])
     order = np.lexsort(rows.T)
     ordered = rows[order]
     fresh = np.concatenate([[True], (ordered[1:] != ordered[:-1]).any(axis=1)])

@@ -1,9 +1,9 @@
-"""A repeated game as an explicit tree, with no two histories merged."""
+"""A game of rounds as an explicit tree, with no two histories merged."""
 
 import math
-from collections.abc import Hashable
-from operator import add
-from typing import NamedTuple
+from collections.abc import Iterator
+from fractions import Fraction
+from typing import Any, NamedTuple
 
 from gmpy2 import mpq
 
@@ -11,8 +11,9 @@ from minimaxcal.core import progress
 from minimaxcal.core.budget import Budget
 from minimaxcal.core.errors import TooLargeError
 from minimaxcal.core.quantities import count_text
-from minimaxcal.core.rationals import Rational
-from minimaxcal.games.repeated import FLOAT_NOTE, RepeatedGame, Rules, State
+from minimaxcal.core.rationals import Rational, to_fraction
+from minimaxcal.games.repeated import FLOAT_NOTE, Rules
+from minimaxcal.games.transition import ENDED, DynamicGame, Transition
 from minimaxcal.trees.builder import TreeBuilder
 from minimaxcal.trees.nodes import CHANCE, MAX_NODES, InformationSet
 from minimaxcal.trees.tree import Tree
@@ -23,83 +24,131 @@ _SMALLER_OR_MORE = "Choose fewer rounds or fewer actions, or raise the limit."
 _BYTES_PER_NODE = 350
 
 
-class FinalPayments(dict[State, Rational]):
+# What a player has seen: each past round's move, and this round's context if it is shown.
+View = tuple[tuple[tuple[Any, ...], ...], tuple[Any, ...]]
+
+
+class FinalPayments(dict[Any, Rational]):
     """What the learner pays in each final state, computed once."""
 
-    def __init__(self, game: RepeatedGame) -> None:
-        self._game = game
-        self.exact = True
+    def __init__(self, rules: Transition) -> None:
+        self._rules, self.exact = rules, True
 
-    def __missing__(self, state: State) -> Rational:
-        total = self._game.rules.total(state)
-        self.exact &= not isinstance(total, float)
-        self[state] = mpq(total) / self._game.horizon
+    def __missing__(self, state: Any) -> Rational:
+        total, exact = self._rules.final(state)
+        self.exact &= exact
+        self[state] = self._rules.payment(mpq(total))
         return self[state]
 
 
 class _Seen(NamedTuple):
-    """What a player has seen of the past rounds: numbered as in a heap, and in words."""
+    """What a player has seen of the past rounds, as moves and in words."""
 
-    number: int = 0
+    moves: tuple[tuple[Any, ...], ...] = ()
     text: str = ""
 
-    def then(self, branch: int, branches: int, text: str) -> "_Seen":
-        return _Seen(self.number * branches + 1 + branch, f"{self.text} {text}")
+    def then(self, move: tuple[Any, ...], text: str) -> "_Seen":
+        return _Seen((*self.moves, move), f"{self.text} {text}")
 
 
-def build_tree(game: RepeatedGame, budget: Budget) -> Tree:
-    job = f"The tree of {game.rules.label}"
-    nodes = count_nodes(game)
-    if nodes > MAX_NODES:
-        raise TooLargeError(
-            f"{job} has {count_text(nodes)} nodes, and the limit is {MAX_NODES:,}. {_SMALLER}"
+class _Line(NamedTuple):
+    """A line of play between rounds: the state, what was paid on the way, and what each player has seen."""
+
+    state: Any
+    paid: Rational = 0
+    adversary: _Seen = _Seen()
+    learner: _Seen = _Seen()
+
+
+class Unfolding:
+    """Builds `tree`. `sets[player]` has the information set for each of that player's views."""
+
+    def __init__(self, game: DynamicGame, budget: Budget) -> None:
+        job = f"The tree of {game.rules.label}"
+        if (nodes := count_nodes(game)) > MAX_NODES:
+            raise TooLargeError(
+                f"{job} has {count_text(nodes)} nodes, and the limit is {MAX_NODES:,}. {_SMALLER}"
+            )
+        budget.require(job, _SMALLER_OR_MORE, memory=tree_bytes(game))
+        self._rules, self._is_blind = game.rules, game.adversary == "oblivious"
+        self._builder, self._payments = TreeBuilder(budget, job, _SMALLER_OR_MORE), FinalPayments(game.rules)
+        self.sets: list[dict[View, InformationSet]] = [{}, {}, {}]
+        # Each generator adds one round's nodes in preorder, and yields a line wherever its subtree goes.
+        rounds: list[Iterator[_Line]] = [iter([_Line(game.rules.start)])]
+        with progress.task("Building the tree", None):
+            while rounds:
+                if (line := next(rounds[-1], None)) is None:
+                    rounds.pop()
+                elif self._goes_on(len(rounds) - 1, line.state, line.paid):
+                    rounds.append(self._round(len(rounds) - 1, line))
+        if not self._payments.exact:
+            self._builder.mark_inexact(FLOAT_NOTE)
+        has_grid = game.rules.running_sum and game.rules.running_sum.grid
+        players = "Adversary", "Forecaster" if has_grid else "Learner"
+        self.tree = Tree(_title(game), players, "", self._builder.build())
+
+    def _goes_on(self, t: int, state: Any, paid: Rational) -> bool:
+        """If play ends here, it adds the leaf."""
+        rules = self._rules
+        if t < rules.horizon and rules.shape_at(state) != ENDED:
+            return True
+        final = self._payments[state]
+        self._builder.add_leaf(paid + rules.discount**t * final if paid or rules.discount != 1 else final, 0)
+        return False
+
+    def _round(self, t: int, line: _Line) -> Iterator[_Line]:
+        rules, state = self._rules, line.state
+        names = (
+            {(state,): str(state)}
+            if rules.shows_state
+            else {(c,): str(name) for c, name in enumerate(rules.contexts)}
         )
-    budget.require(job, _SMALLER_OR_MORE, memory=tree_bytes(game))
-    rules, picks = game.rules, picks_contexts(game.rules)
-    contexts, forecasts, outcomes = action_names(rules)
-    steps = step_table(rules)
-    builder = TreeBuilder(budget, job, _SMALLER_OR_MORE)
-    payments = FinalPayments(game)
-    known: list[dict[Hashable, InformationSet]] = [{}, {}, {}]
+        if rules.contexts:
+            picker, seen = (CHANCE, line.learner) if rules.chances else (1, line.adversary)
+            self._move(picker, seen, (), "", tuple(names.values()), rules.chances or ())
+        actions, outcomes = (tuple(map(str, own)) for own in rules.actions_at(state))
+        for context, name in names.items() or [((), "")]:
+            self._move(1, line.adversary, context, name, outcomes)
+            shown = f"{name}:" if context else ""
+            for y, outcome in enumerate(outcomes):
+                self._move(2, line.learner, context, name, actions)
+                moves = [(x, y, *context) for x in range(len(actions))]
+                successors = rules.successors(t, [state] * len(moves), moves)
+                self._payments.exact &= successors.exact
+                if t + 1 == rules.horizon and not (successors.lotteries or line.paid or any(successors.paid)):
+                    for final in successors.states:
+                        self._goes_on(t + 1, final, 0)
+                    continue
+                blind = self._is_blind and line.adversary.then((y, *context), f"{shown}{outcome}")
+                for move, action, (cost, lottery) in zip(moves, actions, successors.by_move(), strict=True):
+                    seen = line.learner.then(move, f"{shown}{action}:{outcome}")
+                    paid = line.paid + rules.payment(mpq(cost)) * rules.discount**t if cost else line.paid
+                    if len(lottery) > 1:
+                        chances, results = zip(
+                            *((to_fraction(p), str(own)) for p, own in lottery), strict=True
+                        )
+                        self._move(CHANCE, seen, (), "", results, chances)
+                    yield from (_Line(following, paid, blind or seen, seen) for _, following in lottery)
 
-    def move(player: int, seen: _Seen, c: int | None, actions: tuple[str, ...]) -> None:
-        sets, key = known[player], (seen.number, c)
-        if key not in sets:
-            label = set_label(seen.text, "" if c is None else contexts[c])
-            chances = rules.chances if player == CHANCE else None
-            sets[key] = InformationSet(player, len(sets) + 1, label, actions, chances or ())
-        builder.add_move(sets[key])
+    def _move(
+        self,
+        player: int,
+        seen: _Seen,
+        context: tuple[Any, ...],
+        name: str,
+        actions: tuple[str, ...],
+        chances: tuple[Fraction, ...] = (),
+    ) -> None:
+        sets, view = self.sets[player], (seen.moves, context)
+        if (found := sets.get(view)) is None:
+            found = sets[view] = InformationSet(
+                player, len(sets) + 1, set_label(seen.text, name), actions, chances
+            )
+        self._builder.add_move(found)
 
-    # Rounds left, the state, what each player has seen, and this round's context and outcome once chosen.
-    pending: list[tuple[int, State, _Seen, _Seen, int | None, int | None]]
-    pending = [(game.horizon, rules.start, _Seen(), _Seen(), None, None)]
-    with progress.task("Building the tree", None):
-        while pending:
-            left, state, past, history, c, y = pending.pop()
-            if c is None and rules.contexts:
-                move(*((1, past) if picks else (CHANCE, history)), None, contexts)
-                pending += [(left, state, past, history, c, None) for c in reversed(range(len(contexts)))]
-                continue
-            c = c or 0
-            if y is None:
-                move(1, past, c, outcomes)
-                pending += [(left, state, past, history, c, y) for y in reversed(range(len(outcomes)))]
-                continue
-            move(2, history, c, forecasts)
-            following = [tuple(map(add, state, row[y])) for row in steps[c]]
-            if left == 1:
-                for final in following:
-                    builder.add_leaf(payments[final], 0)
-                continue
-            shown, pairs = c * len(outcomes) + y, len(contexts) * len(outcomes)
-            context = f"{contexts[c]}:" if rules.contexts else ""
-            blind = past.then(shown, pairs, f"{context}{y}") if game.adversary == "oblivious" else None
-            for x in reversed(range(len(forecasts))):
-                seen = history.then(x * pairs + shown, len(forecasts) * pairs, f"{context}{forecasts[x]}:{y}")
-                pending.append((left - 1, following[x], blind or seen, seen, None, None))
-    if not payments.exact:
-        builder.mark_inexact(FLOAT_NOTE)
-    return Tree(_title(game), ("Adversary", "Forecaster" if rules.grid else "Learner"), "", builder.build())
+
+def build_tree(game: DynamicGame, budget: Budget) -> Tree:
+    return Unfolding(game, budget).tree
 
 
 def action_names(rules: Rules) -> tuple[tuple[str, ...], tuple[str, ...], tuple[str, ...]]:
@@ -115,17 +164,11 @@ def set_label(seen: str, context: str) -> str:
     return f"{seen} {context}".strip() or "start"
 
 
-def step_table(rules: Rules) -> list[list[list[State]]]:
-    """Each step, by context, the learner's action and the adversary's."""
-    actions, outcomes = map(range, rules.shape)
-    return [[[rules.step(x, y, c) for y in outcomes] for x in actions] for c in range(count_contexts(rules))]
-
-
-def count_contexts(rules: Rules) -> int:
+def count_contexts(rules: Transition) -> int:
     return len(rules.contexts) or 1
 
 
-def picks_contexts(rules: Rules) -> bool:
+def picks_contexts(rules: Transition) -> bool:
     """Whether the adversary moves twice in a round."""
     return bool(rules.contexts) and rules.chances is None
 
@@ -137,25 +180,27 @@ def count_histories(branching: int, rounds: int) -> float:
     return rounds if branching == 1 else (branching**rounds - 1) // (branching - 1)
 
 
-def count_nodes(game: RepeatedGame) -> float:
-    (learner, adversary), contexts = game.rules.shape, count_contexts(game.rules)
-    below_history = len(game.rules.contexts) + contexts * adversary * (1.0 + learner)
-    return 1 + count_histories(contexts * learner * adversary, game.horizon) * below_history
+def count_nodes(game: DynamicGame) -> float:
+    rules: Rules = game.rules.running_sum
+    (learner, adversary), contexts = rules.shape, count_contexts(rules)
+    below_history = len(rules.contexts) + contexts * adversary * (1.0 + learner)
+    return 1 + count_histories(contexts * learner * adversary, rules.horizon) * below_history
 
 
-def tree_bytes(game: RepeatedGame) -> float:
+def tree_bytes(game: DynamicGame) -> float:
     """The nodes, the labels (which are whole histories), and at most one final state for each leaf."""
-    nodes = count_nodes(game)
-    if nodes > MAX_NODES:
+    nodes, rules = count_nodes(game), game.rules.running_sum
+    if nodes > MAX_NODES or not rules:
         return nodes * _BYTES_PER_NODE
-    contexts, forecasts, _ = action_names(game.rules)
-    moves = len(contexts) * math.prod(game.rules.shape)
-    label = game.horizon * (max(map(len, contexts)) + len(forecasts[-1]) + 4)
-    finals = math.comb(game.horizon + moves - 1, game.horizon) + moves
-    labels = 4 * label * len(contexts) * count_histories(moves, game.horizon)
-    return nodes * _BYTES_PER_NODE + labels + finals * 10 * len(game.rules.start)
+    contexts, forecasts, _ = action_names(rules)
+    moves = len(contexts) * math.prod(rules.shape)
+    label = rules.horizon * (max(map(len, contexts)) + len(forecasts[-1]) + 8)
+    finals = math.comb(rules.horizon + moves - 1, rules.horizon) + moves
+    labels = 4 * label * len(contexts) * count_histories(moves, rules.horizon)
+    return float(nodes * _BYTES_PER_NODE + labels + finals * 10 * len(rules.start))
 
 
-def _title(game: RepeatedGame) -> str:
-    kind = "Calibration" if game.rules.grid else "Vector"
-    return f"{kind} game, {game.rules.label}, {game.rules.measure.name} measure, {game.adversary} adversary"
+def _title(game: DynamicGame) -> str:
+    rules = game.rules.running_sum
+    kind = "Calibration" if rules.grid else "Vector"
+    return f"{kind} game, {rules.label}, {rules.measure.name} measure, {game.adversary} adversary"

@@ -52,7 +52,7 @@ def _payment_of_mean(game: VectorGame, forecaster: Machine, sequence: Sequence[i
         for y, changes in enumerate(row):
             for i, entry in changes:
                 total[i] += int(uses[y][x] * unit) * entry
-    return to_fraction(rules.total(tuple(total))) / (unit * game.horizon)
+    return to_fraction(rules.payment(rules.final(tuple(total))[0] / unit))
 
 
 def split_ece(game: CalibrationGame, forecaster: Machine, sequence: Sequence[int]) -> Fraction:
@@ -81,4 +81,4 @@ def split_ece(game: CalibrationGame, forecaster: Machine, sequence: Sequence[int
         # Matrix products would round differently from one processor to another.
         total += Fraction(math.fsum(wet * (np.abs(np.subtract.outer(wet_sums, dry_sums)) * dry).sum(axis=1)))
     # A probability takes four roundings a round and the two sums T each, on a result of at most 1.
-    return total / game.horizon - Fraction(8 * (game.horizon + 1), 2**52)
+    return Fraction(game.rules.payment(total)) - Fraction(8 * (game.horizon + 1), 2**52)

@@ -17,13 +17,12 @@ from minimaxcal.games.calibration import settles_biases
 from minimaxcal.games.repeated import RepeatedGame
 from minimaxcal.induction.one_round.backups import PURE
 from minimaxcal.induction.passes.general import costs
-from minimaxcal.induction.passes.general.backward import GeneralPass, Roots
-from minimaxcal.induction.passes.general.fixed_sides import FixedSides
+from minimaxcal.induction.passes.general.backward import GeneralPass
+from minimaxcal.induction.passes.general.sum_rounds import Roots, SumRounds, worth
 from minimaxcal.induction.passes.positions import Optimal
 from minimaxcal.induction.search.floors import floors, split_ece
 from minimaxcal.induction.search.sequences import Spread, bad_sequences, follow
 from minimaxcal.induction.search.stepping import REMEDY, ROUND_WORK, WORK_PER_SECOND, Stepper
-from minimaxcal.induction.states.simplifying import Simplifier
 from minimaxcal.players.machine import Machine
 from minimaxcal.players.sides import Adversary, Forecaster
 from minimaxcal.result import SEARCH, Result, proven
@@ -103,7 +102,6 @@ def _with_ending(
 ) -> _Found:
     """Improve on a sequence by ever longer best responses at its end, until the work is spent."""
     game, forecaster, opening = stepper.game, stepper.forecaster, found.adversary
-    simplifier, sides = Simplifier(game.rules), FixedSides(game.rules, forecaster, None, [stepper.form, None])
     stepper.limit, horizon = stepper.work + work, game.horizon
     with suppress(TooLargeError):
         spreads = deque(follow(stepper, sequence[:-1], work / 2), maxlen=_LONGEST_ENDING)
@@ -111,13 +109,16 @@ def _with_ending(
         while rounds < len(spreads):
             rounds = min(rounds + 1 + rounds // (8 if forecaster.remembers_outcomes else 3), len(spreads))
             spread, t = spreads[-rounds], horizon - rounds
-            states, memories = np.hsplit(spread.rows, [stepper.width])
-            roots = Roots(t, states, memories.astype(np.int64))
+            states, summaries = np.hsplit(spread.rows, [stepper.width])
+            roots = Roots(t, states, summaries.astype(np.int64))
             ending = GeneralPass(
-                simplifier, game, PURE, stepper.budget, forecaster, sides=sides, roots=roots, patience=seconds
+                SumRounds(stepper.simplifier, game, PURE, stepper.sides, roots=roots),
+                stepper.budget,
+                most_seconds=seconds,
             )
-            totals, rounding = ending.worth(roots)
-            error = _mean_below(stepper, spread, totals / horizon, least) - Fraction(rounding) / horizon
+            totals, rounding = worth(ending, roots)
+            error = _mean_below(stepper, spread, game.rules.payment(totals), least)
+            error -= game.rules.payment(Fraction(rounding))
             if error > found.error:
                 found = _Found(error, Relay(opening, t, Optimal(ending, learner=False)))
             seconds -= ending.seconds
@@ -135,13 +136,14 @@ def _mean_below(stepper: Stepper, spread: Spread, values: Array, least: Fraction
 
 def _payment_range(stepper: Stepper) -> tuple[Fraction, Fraction]:
     """Bounds on what any game can end with."""
-    rules, steps = stepper.game.rules, stepper.steps
+    rules, steps = stepper.game.rules, stepper.simplifier.steps().T
     measure, most = rules.measure, rules.largest_payment
     if most is None or (measure.counts and not measure.nonnegative):
-        states = 0 * steps[:1]
+        states = stepper.start[:, : stepper.width]
         for _ in range(rules.horizon):
             stepper.spend(ROUND_WORK + len(states) * steps.size)
-            states = distinct_rows((states[:, np.newaxis] + steps).reshape(-1, stepper.width))[0]
+            parents, moves = np.divmod(np.arange(len(states) * len(steps)), len(steps))
+            states = distinct_rows(stepper.simplifier.sums(states.T, parents, moves).T)[0]
         payments = stepper.payments(states)
         rounding = Fraction(stepper.rounding(float(np.abs(payments).max())))
         return Fraction(payments.min()) - rounding, Fraction(payments.max()) + rounding

@@ -50,9 +50,11 @@ def worst_sequence(stepper: Stepper) -> Result:
     errors, largest = np.bincount(owners, weights * payments), float(np.abs(payments).max())
     additions += int(np.bincount(owners).max())
     (sequence,) = _traced(kept_by_round, np.array([errors.argmax()]), choices)
-    value, game, forecaster = Fraction(errors.max()), stepper.game, stepper.forecaster
-    error = Fraction(stepper.rounding(largest) + additions * 2.0**-52 * largest)
-    return worst_case_result(game, forecaster, stepper.adversary(sequence), value, error)
+    game, error = stepper.game, Fraction(stepper.rounding(largest) + additions * 2.0**-52 * largest)
+    totals = Fraction(errors.max()) * game.rules.divisor, error * game.rules.divisor
+    return worst_case_result(
+        game, stepper.forecaster, stepper.adversary(sequence), *totals, exact=stepper.sides.exact
+    )
 
 
 def bad_sequences(stepper: Stepper, work: float, particles: int) -> list[list[int]]:

@@ -78,7 +78,7 @@ def _graph(rules: Rules, adversary: ShortMemory) -> tuple[Array, Array, Array, A
     pays. Last comes a value for every position, of which the final ones' are filled in.
     """
     simplifier = Simplifier(rules)
-    steps, actions = simplifier.steps(), rules.shape[0]
+    actions = rules.shape[0]
     outcomes = np.tile((0, 1), actions)
     # A row is the number of ones, the last outcomes, and the state.
     rows, listed, rounds = np.array([(0, 0, *rules.start)]), 0, []
@@ -86,7 +86,8 @@ def _graph(rules: Rules, adversary: ShortMemory) -> tuple[Array, Array, Array, A
         check_budget(_JOB)
         (ones, last), listed = rows[:, :2].T.astype(np.intp), listed + len(rows)
         memories = np.ravel_multi_index((t, ones, last), adversary.chances.shape)
-        states = (rows[:, 2:].T.astype(steps.dtype)[..., None] + steps[:, None]).reshape(len(steps), -1)
+        parents, moves = np.divmod(np.arange(len(rows) * 2 * actions), 2 * actions)
+        states = simplifier.sums(rows[:, 2:].T.astype(simplifier.dtype), parents, moves)
         paid = np.asarray(simplifier.simplify(states, rules.horizon - t - 1) / rules.scale, dtype=float)
         _, *memory = adversary.advance((t, ones[:, None], last[:, None]), 0, outcomes)
         rows, places = distinct_rows(np.vstack([np.reshape(memory, (2, -1)), states]).T)

@@ -1,17 +1,18 @@
-"""Steps positions forward against a fixed forecaster. A position is a row: the game's state, then its own."""
+"""Play against a fixed forecaster, for counted work. A position is a row: the state, then the summary."""
 
 from collections.abc import Sequence
-from typing import NamedTuple
+from typing import NamedTuple, cast
 
 import numpy as np
 
-from minimaxcal.core.arrays import SAFE_INTEGER, Array, distinct_rows
+from minimaxcal.core.arrays import Array, distinct_rows
 from minimaxcal.core.budget import Budget
 from minimaxcal.core.errors import OutOfReachError, TooLargeError
 from minimaxcal.core.rationals import float_above
 from minimaxcal.games.repeated import RepeatedGame
+from minimaxcal.induction.passes.general.fixed_sides import FixedSides
 from minimaxcal.induction.states.endings import Endings
-from minimaxcal.players.array_forms import array_form
+from minimaxcal.induction.states.simplifying import Simplifier
 from minimaxcal.players.machine import Machine
 from minimaxcal.strategies.adversaries import FixedSequence
 
@@ -45,10 +46,9 @@ class Stepper:
         self.width, self._contexts = len(rules.start), len(rules.contexts) or 1
         self.choices = rules.shape[1] * (1 if rules.chances else self._contexts)
         self.spend(self._contexts * rules.shape[0] * rules.shape[1] * self.width * 8)
-        fits = 4 * (rules.step_norm + 1) * rules.scale * game.horizon < SAFE_INTEGER
-        self.steps = np.array([rules.step(*move) for move in rules.every_move], np.int64 if fits else object)
-        self.form, self._endings = array_form(forecaster, rules.shape, len(rules.contexts)), Endings(rules)
-        self.start = np.array([[*rules.start, *self.form.row(forecaster.start)]], dtype=self.steps.dtype)
+        self.simplifier, self.sides = Simplifier(rules), FixedSides(rules, forecaster, None)
+        self._endings, is_long = Endings(rules), self.simplifier.dtype is object
+        self.start = np.array([[*rules.start, *self.sides.start]], object if is_long else np.int64)
 
     def spend(self, work: float, *, to_come: float = 0) -> None:
         job = f"The worst case for {self.game.rules.label}"
@@ -61,23 +61,23 @@ class Stepper:
     def moves(self, t: int, rows: Array, choices: Sequence[int]) -> Moves:
         """Play round `t` from each row. After the last round the forecaster's state is dropped."""
         rules, (actions, outcomes), parts = self.game.rules, self.game.rules.shape, []
-        memories, last = rows[:, self.width :].astype(np.int64), t + 1 == rules.horizon
+        summaries, last = rows[:, self.width :].astype(np.int64), t + 1 == rules.horizon
         for context in range(self._contexts):
             chance = rules.chances[context] if rules.chances else 1
             own = np.array([choice for choice in choices if rules.chances or choice // outcomes == context])
             if not (chance and len(own)):
                 continue
-            asked = self.form.asked
-            mixes = self.form.mixes(memories, context)
-            parents, xs = (np.tile(indices, len(own)) for indices in np.nonzero(mixes))
-            asking = (self.form.asked - asked) * self.forecaster.state_seconds * WORK_PER_SECOND
-            self.spend(ROUND_WORK + asking + mixes.size + len(parents) * (rows.shape[1] + 8))
-            ys = (made := own.repeat(len(parents) // len(own))) % outcomes
-            children = rows[:, : self.width].take(parents, axis=0)
-            children += self.steps.take((context * actions + xs) * outcomes + ys, axis=0)
-            if not last:
-                children = np.hstack([children, self.form.advance(memories[parents], context, xs, ys)])
-            parts.append((parents, made, mixes[parents, xs] * float(chance), children))
+            asked = self.sides.asked
+            (mixes, _), xs, ys, parents, moved = self.sides.branches(
+                summaries, context, last=last, outcomes=own % outcomes
+            )
+            asking = (self.sides.asked - asked) * self.forecaster.state_seconds * WORK_PER_SECOND
+            self.spend(ROUND_WORK + asking + len(rows) * actions + len(parents) * (rows.shape[1] + 8))
+            sums = self.simplifier.sums(
+                rows[:, : self.width].T, parents, (context * actions + xs) * outcomes + ys
+            )
+            made, weights = ys + context * outcomes * (not rules.chances), cast(Array, mixes)[xs, parents]
+            parts.append((parents, made, weights * float(chance), np.hstack([sums.T, moved])))
         if len(parts) == 1:  # joining would copy every array
             return Moves(*parts[0])
         return Moves(*map(np.concatenate, zip(*parts, strict=True)))
@@ -86,7 +86,7 @@ class Stepper:
         """What the forecaster would pay if the game ended in each row."""
         states, places = distinct_rows(rows[:, : self.width])
         self.spend(len(states) * self._endings.seconds * WORK_PER_SECOND)
-        payments = self._endings.totals(states) / self.game.horizon
+        payments: Array = self.game.rules.payment(self._endings.totals(states))
         if np.abs(payments).max() > _LARGEST_PAYMENT:
             raise TooLargeError("The payments are too large for floating point. Scale the payoffs down.")
         return payments[places]
@@ -94,7 +94,7 @@ class Stepper:
     def rounding(self, largest: float) -> float:
         """A bound on the rounding error of an expectation over the game, of payments at most `largest`."""
         horizon, actions = self.game.horizon, self.game.rules.shape[0]
-        own = float_above(self._endings.error / horizon)
+        own = float_above(self.game.rules.payment(self._endings.error))
         return (horizon + 1) * (actions + 16) * 2.0**-52 * largest + 2 * own + 1e-300
 
     def adversary(self, sequence: Sequence[int]) -> Machine:

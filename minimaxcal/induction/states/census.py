@@ -54,6 +54,18 @@ def census(rules: Rules, symmetries: Symmetries = NO_SYMMETRIES) -> Census:
     return Census(min(inner + (sizes[0] + sizes[-1]) / 2, _HUGE), max(sizes), sizes[-1])
 
 
+def sure_share(rules: Rules, symmetries: Symmetries) -> float:
+    """The share of the census's total that is known to be there. Only that much may refuse a job."""
+    if is_counted(rules):
+        return 1
+    return min(_growth(rules, symmetries).least(rules.horizon) / census(rules, symmetries).total, 1)
+
+
+def is_counted(rules: Rules) -> bool:
+    """Otherwise the census is extrapolated from short games, and can be far too high."""
+    return rules.grid is not None and not rules.contexts
+
+
 def total_states(game: RepeatedGame) -> float:
     """With no use made of symmetry."""
     return census(game.rules).total
@@ -64,8 +76,12 @@ def states_in_round(game: RepeatedGame, t: int) -> float:
 
 
 def _counter(rules: Rules, symmetries: Symmetries) -> Callable[[int], float]:
-    if rules.grid is not None and not rules.contexts:
+    if is_counted(rules):
         return lambda t: max(_biases_in_round(rules, t) / symmetries.size, 1)
+    return partial(_growth(rules, symmetries).states, rules.horizon)
+
+
+def _growth(rules: Rules, symmetries: Symmetries) -> "_Growth":
     short = copy.copy(rules)
     short.horizon = _SHORT_HORIZONS[-1]
     simplifier = Simplifier(short, symmetries)
@@ -73,7 +89,7 @@ def _counter(rules: Rules, symmetries: Symmetries) -> Callable[[int], float]:
         if len(_growths) >= _MOST_GROWTHS:
             _growths.clear()
         growth = _growths[identity] = _Growth(simplifier)
-    return partial(growth.states, rules.horizon)
+    return growth
 
 
 class _Growth:
@@ -85,9 +101,7 @@ class _Growth:
     """
 
     def __init__(self, simplifier: Simplifier) -> None:
-        self._simplifier, steps = simplifier, simplifier.steps()
-        simplifier.simplify(steps, None, renaming=False)
-        self._steps = distinct_rows(steps.T)[0].T
+        self._simplifier, self._steps = simplifier, simplifier.distinct_steps.columns
         # The number of states in each round, by horizon; None if they are too many to list.
         self._counts: dict[int, Array | None] = {0: np.ones(1)}
         sample = self._steps[:, :: self._steps.shape[1] // _MOST_DEGREE + 1].astype(object)
@@ -97,6 +111,14 @@ class _Growth:
         scaled = (sample / np.maximum(abs(sample).max(axis=1, keepdims=True), 1)).astype(float)
         products = np.einsum("ki,kj->ij", scaled, scaled)  # of the same rank, which is far quicker to find
         self._degree = int(np.linalg.matrix_rank(products, hermitian=True)) + 1
+
+    def least(self, horizon: int) -> float:
+        """As many steps as the degree are affinely independent, so no two ways to repeat them have one sum.
+
+        Early in the game, only symmetry merges those sums.
+        """
+        early = min(math.floor(horizon * self._simplifier.unclamped_share), 10**100)
+        return multisets(early, self._degree + 1) / self._simplifier.symmetries.size
 
     def states(self, horizon: int, t: int) -> float:
         counts = {0: np.ones(1)}
@@ -132,9 +154,7 @@ class _Growth:
             check_budget()
             if horizon > 1 and sum(sizes) * work > _LISTING_WORK:
                 return None
-            sums = (states[:, np.newaxis] + steps[:, :, np.newaxis]).reshape(len(steps), -1)
-            simplifier.simplify(sums, left)
-            states = distinct_rows(sums.T)[0].T
+            states = distinct_rows(simplifier.every_successor(states, left)[0].T)[0].T
             sizes.append(states.shape[1])
         return np.array(sizes)
 

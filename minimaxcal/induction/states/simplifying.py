@@ -1,19 +1,33 @@
-"""The one hook that merges states: settled signs, the shift of a largest coordinate, and symmetries.
+"""A running sum's transition over arrays, which merges states by settled signs, shifts and symmetries.
 
 docs/explanation/mathematics.md proves each case. States are the columns of an array, so that NumPy works
 along its rows.
 """
 
 import math
-from collections.abc import Callable, Hashable, Sequence
+from collections.abc import Callable, Hashable, Iterable, Sequence
+from fractions import Fraction
 from functools import cached_property
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 
-from minimaxcal.core.arrays import Array
-from minimaxcal.games.repeated import Rules
+from minimaxcal.core.arrays import Array, distinct_rows
+from minimaxcal.core.mixes import Move
+from minimaxcal.core.rationals import Rational
+from minimaxcal.games.repeated import Rules, State
+from minimaxcal.games.transition import Derived, Successors
 from minimaxcal.induction.states.symmetries import NO_SYMMETRIES, Symmetries
+
+_ENTRIES_AT_ONCE = 2**20
+
+
+class DistinctSteps(NamedTuple):
+    """What a move always pays comes off `outright`. Moves that then add the same share a column."""
+
+    columns: Array
+    column_of_move: Array
+    outright: Array
 
 
 class Simplifier:
@@ -61,7 +75,15 @@ class Simplifier:
     def identity(self) -> Hashable:
         """Equal for two simplifiers that merge the same states, whatever their horizons."""
         steps = self._coordinates.tobytes(), tuple(self._entries.ravel().tolist())
-        return steps, self.width, self.moves, self._settles, len(self.blocks), self.symmetries
+        return (
+            steps,
+            self.width,
+            self.moves,
+            self.rules.chances,
+            self._settles,
+            len(self.blocks),
+            self.symmetries,
+        )
 
     def steps(self, moves: Array | Sequence[int] | slice = slice(None)) -> Array:
         """A column for each of these moves, numbered as in `rules.every_move`."""
@@ -69,6 +91,39 @@ class Simplifier:
         steps = np.zeros((self.width + 1, entries.shape[1]), self.dtype)
         steps[self._coordinates[:, moves], np.arange(entries.shape[1])] = entries
         return steps[:-1]
+
+    def numbers(self, moves: Iterable[Move]) -> Array:
+        return np.array(list(map(self._number_of_move.__getitem__, moves)))
+
+    def sums(self, states: Array, parents: Array, moves: Array) -> Array:
+        """The column `parents[i]` of `states` after the move `moves[i]`, for each `i`. None is simplified."""
+        is_small = self.width * self.moves <= _ENTRIES_AT_ONCE
+        steps = self._every_step.take(moves, axis=1) if is_small else self.steps(moves)
+        return states.take(parents, axis=1) + steps
+
+    def every_successor(self, states: Array, left: int) -> tuple[Array, Array]:
+        """Each state after each of the `distinct_steps`, step by step, simplified; and what that pays."""
+        sums = (states[:, np.newaxis] + self.distinct_steps.columns[:, :, np.newaxis]).reshape(self.width, -1)
+        return sums, self.simplify(sums, left)
+
+    @cached_property
+    def distinct_steps(self) -> DistinctSteps:
+        steps = self.steps()
+        outright = self.simplify(steps, None, renaming=False)
+        if chances := self.rules.chances:
+            # A context of chance 0 counts for nothing, so its moves need lead to no state of their own.
+            is_possible = np.repeat(list(map(bool, chances)), self.moves // len(chances))
+            steps[:, ~is_possible] = steps[:, [is_possible.argmax()]]
+        distinct, column_of_move = distinct_rows(steps.T)
+        return DistinctSteps(np.ascontiguousarray(distinct.T), column_of_move, outright)
+
+    @cached_property
+    def _number_of_move(self) -> dict[Move, int]:
+        return {move: number for number, move in enumerate(self.rules.every_move)}
+
+    @cached_property
+    def _every_step(self) -> Array:
+        return self.steps()
 
     def simplify(self, states: Array, left: int | None, *, renaming: bool = True) -> Array:
         """Turn each column into an equivalent one, in place, and return what is paid for that now.
@@ -97,6 +152,13 @@ class Simplifier:
             ]
             return [-reach for reach in reaches], reaches
         return [-horizon * fall for fall in falls], [horizon * rise for rise in rises]
+
+    @property
+    def unclamped_share(self) -> Fraction:
+        """For this share of the rounds, no sign is settled and no gap is too wide to close."""
+        away, back = (self._lags, self._catch_up) if self.blocks else (self._rises, self._falls)
+        rates = [pair for pair in zip(away[:, 0].tolist(), back[:, 0].tolist(), strict=True) if all(pair)]
+        return min((Fraction(min(pair), sum(pair)) for pair in rates if self.pays_all), default=Fraction(1))
 
     def log_gaps(self, rounds: int) -> float:
         """The logarithm of how many states of blocks have only gaps that this many rounds can close."""
@@ -164,3 +226,39 @@ class Simplifier:
                     least = np.minimum(first, second)
                     np.maximum(first, second, out=second)
                     first[:] = least
+
+
+class Simplified(Derived):
+    """The same transition on tuples. Its totals are in the simplifier's unit, where that pays them all."""
+
+    def __init__(self, simplifier: Simplifier) -> None:
+        super().__init__(rules := simplifier.rules, rules.start)
+        self._simplifier, self._rules = simplifier, rules
+        self._divisor *= rules.scale if simplifier.pays_all else 1
+
+    def successors(
+        self, t: int, states: Sequence[State], moves: Sequence[Move], *, renaming: bool = True
+    ) -> Successors:
+        simplifier, left, found = self._simplifier, self.horizon - t - 1, Successors([], [])
+        size = _ENTRIES_AT_ONCE // simplifier.width + 1
+        for first in range(0, len(states), size):
+            # Many moves share a state, and converting it costs more than adding a step.
+            places: dict[int, int] = {}
+            parents = [
+                places.setdefault(id(state), k) for k, state in enumerate(states[first : first + size])
+            ]
+            distinct = np.array([states[first + k] for k in places.values()], simplifier.dtype).T
+            numbers = simplifier.numbers(moves[first : first + size])
+            sums = simplifier.sums(distinct, np.searchsorted(list(places.values()), parents), numbers)
+            found.paid.extend(simplifier.simplify(sums, left, renaming=renaming).tolist())
+            is_over = simplifier.pays_all and not left
+            found.states.extend([()] * len(parents) if is_over else zip(*sums.tolist(), strict=True))
+        return found
+
+    def final(self, state: State) -> tuple[Rational, bool]:
+        return (0, True) if self._simplifier.pays_all else self._rules.final(state)
+
+    def standing_for(self, t: int, state: State) -> tuple[State, Rational]:
+        column = np.array([state], self._simplifier.dtype).T
+        (paid,) = self._simplifier.simplify(column, self.horizon - t).tolist()
+        return tuple(column[:, 0].tolist()), paid

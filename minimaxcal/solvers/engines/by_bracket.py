@@ -22,7 +22,9 @@ from minimaxcal.games.repeated import RepeatedGame, Rules
 from minimaxcal.induction.brackets import farthest_coin
 from minimaxcal.induction.one_round.backups import MINIMAX, PURE
 from minimaxcal.induction.passes.general import costs
-from minimaxcal.induction.passes.general.backward import GeneralPass, Roots
+from minimaxcal.induction.passes.general.backward import GeneralPass
+from minimaxcal.induction.passes.general.fixed_sides import FixedSides
+from minimaxcal.induction.passes.general.sum_rounds import Roots, SumRounds, worth
 from minimaxcal.induction.passes.positions import Optimal
 from minimaxcal.induction.states.census import total_states
 from minimaxcal.induction.states.simplifying import Simplifier
@@ -87,7 +89,7 @@ class ByBracket(Engine):
 
     def run(self, budget: Budget) -> Result:
         game, asked = self.game, self.question.tolerance or 0
-        adaptive = GeneralPass(self.question.simplifier, game, MINIMAX, budget)
+        adaptive = GeneralPass(SumRounds(self.question.simplifier, game, MINIMAX), budget)
         seeing = adaptive.solve()
         below = max((self._against(coin, budget) for coin in _coins(game)), key=lambda bound: bound.payoff)
         above = _Bound(seeing.upper, machine_of(seeing.forecaster))
@@ -134,23 +136,27 @@ class ByBracket(Engine):
             )
 
     def _against(self, adversary: Machine, budget: Budget) -> _Bound:
-        best = GeneralPass(Simplifier(self.game.rules), self.game, PURE, budget, adversary=adversary).solve()
+        rules = self.game.rules
+        rounds = SumRounds(Simplifier(rules), self.game, PURE, FixedSides(rules, None, adversary))
+        best = GeneralPass(rounds, budget).solve()
         return _Bound(best.lower, adversary)
 
-    def _openings(self, adaptive: GeneralPass, seconds: float) -> Iterator[_Attempt]:
+    def _openings(self, adaptive: GeneralPass[SumRounds], seconds: float) -> Iterator[_Attempt]:
         for rounds in range(2, self.game.horizon + 1):
             opening = replace(self.game, horizon=rounds)  # type: ignore[type-var]
             if (cost := _lp_cost(opening)).seconds > seconds:
                 return
             yield _Attempt(cost, 1, partial(self._after_opening, opening, adaptive))
 
-    def _after_opening(self, opening: RepeatedGame, adaptive: GeneralPass, budget: Budget) -> _Bound:
+    def _after_opening(
+        self, opening: RepeatedGame, adaptive: GeneralPass[SumRounds], budget: Budget
+    ) -> _Bound:
         from minimaxcal.trees.lp.solving import solve_opening
 
         rules, rounds = opening.rules, opening.horizon
         states = list(set(map(rules.state, combinations_with_replacement(rules.every_move, rounds))))
-        values, error = adaptive.worth(Roots(rounds, np.array(states)))
-        payments = [(mpq(value) + mpq(error)) / self.game.horizon for value in values.tolist()]
+        values, error = worth(adaptive, Roots(rounds, np.array(states)))
+        payments = [self.game.rules.payment(mpq(value) + mpq(error)) for value in values.tolist()]
         upper, first = solve_opening(opening, dict(zip(states, payments, strict=True)), budget, _REMEDY)
         return _Bound(upper, Relay(first, rounds, Optimal(adaptive, learner=True)))
 

@@ -7,6 +7,8 @@ from minimaxcal.induction.brackets import DEFAULT_WIDTH
 from minimaxcal.induction.one_round.in_floats import MOST_PAIRED_ROWS
 from minimaxcal.induction.passes.general import costs
 from minimaxcal.induction.passes.general.backward import GeneralPass
+from minimaxcal.induction.passes.general.fixed_sides import fixed_sides
+from minimaxcal.induction.passes.general.sum_rounds import SumRounds
 from minimaxcal.induction.states.census import total_states
 from minimaxcal.result import Result
 from minimaxcal.solvers.question import CompiledEngine, Question
@@ -42,9 +44,12 @@ class ByGeneral(CompiledEngine):
         return Cost(seconds=states * _GUESSED_POSITION_SECONDS, is_reliable=False)
 
     def run(self, budget: Budget) -> Result:
-        question, sides = self.question, (self.question.forecaster, self.question.adversary)
+        question = self.question
+        sides = fixed_sides(self.game.rules, question.forecaster, question.adversary)
         simplifier, backup = question.simplifier, question.stage_backup
-        return GeneralPass(simplifier, self.game, backup, budget, *sides, compiled=self.compiled).solve()
+        return GeneralPass(
+            SumRounds(simplifier, self.game, backup, sides, compiled=self.compiled), budget
+        ).solve()
 
 
 class ByNumPy(ByGeneral):

@@ -7,7 +7,6 @@ neither player's guarantee. docs/explanation/linear-program.md has the proof.
 import math
 from collections import defaultdict
 from collections.abc import Hashable, Iterator, Mapping, Sequence
-from operator import add
 
 from gmpy2 import mpq
 
@@ -25,7 +24,6 @@ from minimaxcal.trees.unfolding import (
     count_histories,
     picks_contexts,
     set_label,
-    step_table,
 )
 
 
@@ -62,12 +60,12 @@ class MergedGame:
     ) -> None:
         """`endings` take the place of the game's own payments in its final states."""
         self.form = SequenceForm()
-        self._rules, self._pasts, self._steps = game.rules, _Pasts(game.rules), step_table(game.rules)
+        self._rules, self._pasts = game.rules, _Pasts(game.rules)
         # From the adversary's position and the state to the learner's set.
         self._sets: dict[tuple[int, State], int] = {}
         (actions, outcomes), (adversary, learner) = game.rules.shape, self.form.players
         chances = [mpq(chance) for chance in game.rules.chances or [1] * self._pasts.contexts]
-        own = FinalPayments(game)
+        own = FinalPayments(game.rules)
         payments = own if endings is None else endings
         # For each past of one length: the adversary's sequence, chance's share, and for each state the
         # learner's sequences into it.
@@ -83,9 +81,9 @@ class MergedGame:
                     for state, parents in states.items():
                         budget.check(job, remedy)
                         self._sets[position, state] = len(learner.parents)
-                        for sequence, steps in enumerate(self._steps[c], learner.add(parents, actions)):
-                            for y, step in enumerate(steps):
-                                after = tuple(map(add, state, step))
+                        for sequence, x in enumerate(range(actions), learner.add(parents, actions)):
+                            for y in range(outcomes):
+                                after = game.rules.after(state, (x, y, c))
                                 if left > 1:
                                     reached[y][after].append(sequence)
                                 elif share and (payment := payments[after]):
@@ -180,7 +178,7 @@ class _MergedMachine(Machine):
         self, rules: Rules, pasts: _Pasts, sets: dict[tuple[int, State], int], mixes: Sequence[Mix]
     ) -> None:
         self.start = 0, rules.start
-        self._steps, self._pasts, self._sets, self._mixes = step_table(rules), pasts, sets, mixes
+        self._rules, self._pasts, self._sets, self._mixes = rules, pasts, sets, mixes
 
     def mix(self, state: tuple[int, State]) -> Mix:
         return self._mixes[self._sets[state]]
@@ -191,4 +189,4 @@ class _MergedMachine(Machine):
     def advance(self, state: tuple[int, State], x: int, y: int) -> Hashable:
         position, sums = state
         c = position % self._pasts.sets_each - self._pasts.picks
-        return self._pasts.after(position, y), tuple(map(add, sums, self._steps[c][x][y]))
+        return self._pasts.after(position, y), self._rules.after(sums, (x, y, c))

@@ -2,8 +2,6 @@
 
 from collections import defaultdict
 from itertools import islice, takewhile
-from operator import add
-from typing import Any
 
 from gmpy2 import mpq
 
@@ -12,21 +10,17 @@ from minimaxcal.core.memory import collecting_rarely
 from minimaxcal.core.mixes import Move
 from minimaxcal.core.rationals import Rational
 from minimaxcal.files.checkpoints import is_checkpointing
-from minimaxcal.games.repeated import FLOAT_NOTE, History, RepeatedGame, Rules, has_named_measure
+from minimaxcal.games.repeated import FLOAT_NOTE, Rules, has_named_measure
+from minimaxcal.games.transition import DynamicGame, History, Transition
 from minimaxcal.induction.one_round.backups import Backup
-from minimaxcal.induction.passes.exact.beliefs import BeliefSpace, StandIn
+from minimaxcal.induction.passes.beliefs import Beliefs, StandIn
 from minimaxcal.induction.passes.exact.guard import Guard
-from minimaxcal.induction.passes.exact.listing import Layer, Listing, SavedListing, Values
-from minimaxcal.induction.passes.positions import (
-    GameSpace,
-    Position,
-    Space,
-    Valuation,
-    players,
-)
-from minimaxcal.induction.states.simplifying import Simplifier
+from minimaxcal.induction.passes.exact.listing import ListedRound, Listing, SavedListing, Values
+from minimaxcal.induction.passes.positions import Valuation, players
+from minimaxcal.induction.states.simplifying import Simplified, Simplifier
 from minimaxcal.players.machine import Machine
-from minimaxcal.players.sides import Adversary, Forecaster, machine_of
+from minimaxcal.players.positions import Position, Positions
+from minimaxcal.players.sides import Adversary, Forecaster, player
 from minimaxcal.players.user_strategies import BadMixError
 from minimaxcal.result import Result, proven
 
@@ -41,30 +35,29 @@ def can_save(rules: Rules) -> bool:
 
 @collecting_rarely()
 def solve(
-    simplifier: Simplifier,
-    game: RepeatedGame,
+    simplifier: Simplifier | None,
+    game: DynamicGame,
     backup: Backup,
     guard: Guard,
     forecaster: Machine | None,
     adversary: Machine | None,
 ) -> Result:
-    """The expected payment when the sides that are None follow `backup`."""
-    space: Space = GameSpace(simplifier)
+    """The expected payment when the sides that are None follow `backup`. A running sum has a `simplifier`."""
+    transition: Transition = Simplified(simplifier) if simplifier else game.rules
     blind = forecaster if game.adversary == "oblivious" and not adversary else None
     if blind:
-        space, forecaster = BeliefSpace(space, blind), StandIn(game.rules.shape[0])
-    induction = Induction(game, backup, space, forecaster, adversary, guard)
-    if is_checkpointing() and can_save(game.rules) and not (forecaster or adversary):
+        transition, forecaster = Beliefs(transition, blind), StandIn(transition.shape_at(transition.start)[0])
+    positions = Positions(transition, forecaster, adversary)
+    induction = Induction(game, backup, positions, guard)
+    if is_checkpointing() and simplifier and can_save(simplifier.rules) and not (forecaster or adversary):
         induction.solve_saving(simplifier)
-    lower = mpq(induction.values(0, [induction.start])[0]) / (space.unit * game.horizon)
-    upper = lower + (mpq(1, space.unit << _ROUNDING_BITS) if induction.rounded else 0)
-    exact = space.exact and all(machine.exact for machine in (forecaster, adversary) if machine)
+    total = mpq(induction.values(0, [positions.start])[0])
+    lost = mpq(transition.horizon if induction.rounded else 0, 1 << _ROUNDING_BITS)
+    lower, upper, exact = transition.payment(total), transition.payment(total + lost), positions.exact
 
     def built() -> tuple[Adversary, Forecaster]:
         first, second = players(induction, result.upper)
-        if blind:
-            machine_of(first).sees_learner = False
-        return first, Forecaster(game, blind, second.name) if blind else second
+        return first, player(game, blind, "forecaster", second.name) if blind else second
 
     result = proven(lower, upper, "induction", players=built, exact=exact, notes=[FLOAT_NOTE] * (not exact))
     return result
@@ -77,16 +70,8 @@ class Induction(Valuation):
     such step is lost in each round.
     """
 
-    def __init__(
-        self,
-        game: RepeatedGame,
-        backup: Backup,
-        space: Space,
-        forecaster: Machine | None,
-        adversary: Machine | None,
-        guard: Guard,
-    ) -> None:
-        super().__init__(game, backup, space, forecaster, adversary)
+    def __init__(self, game: DynamicGame, backup: Backup, positions: Positions, guard: Guard) -> None:
+        super().__init__(game, backup, positions)
         self.rounded, self._guard = False, guard
         self._values: Values = defaultdict(dict)
 
@@ -99,41 +84,44 @@ class Induction(Valuation):
 
     def solve_saving(self, simplifier: Simplifier) -> None:
         """Value the start, from where the open checkpoint has got to."""
-        listing = SavedListing(simplifier, self.game, self._values, self.node)
+        listing = SavedListing(simplifier, self._values, self.positions.turns)
         self._guard.begin([len(layer.positions) for layer in listing.layers])
         self.rounded = listing.rounded
         if not listing.is_whole:
             self._forward(listing)
         if not has_named_measure(self.game):
-            self._values.pop(self.game.horizon, None)
+            self._values.pop(self.horizon, None)
             listing.require_same_totals(self._final)
         self._backward(listing)
 
     def _forward(self, listing: Listing) -> None:
         first, rounds, layers = listing.first, listing.rounds, listing.layers
         size, begun = _MOVES_AT_ONCE // self._guard.moves + 1, first + max(len(layers) - 1, 0)
-        with progress.task("Listing states", self.game.horizon - begun) as advance:
-            for t in range(begun, self.game.horizon):
+        with progress.task("Listing states", self.horizon - begun) as advance:
+            for t in range(begun, self.horizon):
+                if not rounds[-1]:  # every line of play has ended
+                    break
                 if t - first == len(layers):
-                    self._guard.listing(t, self.space.weight([state for state, _, _ in rounds[-1]]))
+                    self._guard.listing(t, self.transition.weight([state for state, _, _ in rounds[-1]]))
                     layers.append(
-                        Layer([new for new in rounds[-1] if new not in self._values[t]], [], [], [])
+                        ListedRound([new for new in rounds[-1] if new not in self._values[t]], [], [], [], [])
                     )
                     rounds.append([])
                 layer, places = layers[-1], {child: place for place, child in enumerate(rounds[-1])}
-                for start in range(len(layer.nodes), len(layer.positions), size):
-                    stages = []
+                for start in range(len(layer.turns), len(layer.positions), size):
+                    turns = []
                     for position in layer.positions[start : start + size]:
                         self._guard.tick()
                         try:
-                            layer.nodes.append(self.node(position))
+                            layer.turns.append(self.positions.turns(position))
                         except BadMixError as error:
                             raise (error if first else error.after(self._trace(layers))) from None
-                        stages += [(position, stage) for stage in layer.nodes[-1].stages]
-                    children, paid = self.children(t, stages)
+                        turns += [(position, turn) for turn in layer.turns[-1]]
+                    children, paid, lotteries, _ = self.positions.successors(t, turns)
                     rounds[-1] += [child for child in dict.fromkeys(children) if child not in places]
                     layer.children.extend([places.setdefault(child, len(places)) for child in children])
                     layer.paid.extend(paid)
+                    layer.lotteries.extend(lotteries)
                     listing.offer(self.rounded)
                 advance(1)
         listing.is_whole = True
@@ -153,11 +141,12 @@ class Induction(Valuation):
                 longest = self._guard.longest_fraction(following, sizes, self.rounded)
                 # Only a run that resumes finds some valued already: the first ones.
                 done = sum(1 for _ in takewhile(known.__contains__, layer.positions))
-                moves = sum(len(stage.moves) for node in layer.nodes[:done] for stage in node.stages)
-                entries = map(add, layer.paid[moves:], map(following.__getitem__, layer.children[moves:]))
-                for position, node in zip(layer.positions[done:], layer.nodes[done:], strict=True):
+                moves = sum(len(turn.moves) for turns in layer.turns[:done] for turn in turns)
+                worth = map(following.__getitem__, layer.children[moves:])
+                entries = self.transition.entries(layer.paid[moves:], layer.lotteries, worth)
+                for position, turns in zip(layer.positions[done:], layer.turns[done:], strict=True):
                     self._guard.tick()
-                    value = self.value(node, entries)
+                    value = self.value(turns, entries) if turns else self.positions.final(position)
                     if value.denominator.bit_length() > longest:
                         units = (value.numerator << _ROUNDING_BITS) // value.denominator
                         value, self.rounded = mpq(units, 1 << _ROUNDING_BITS), True
@@ -166,21 +155,18 @@ class Induction(Valuation):
                 del rounds[-1], layers[-1]
 
     def _final(self, position: Position) -> Rational:
-        if position not in (known := self._values[self.game.horizon]):
+        if position not in (known := self._values[self.horizon]):
             self._guard.tick()
-            known[position] = self.space.final(position[0])
+            known[position] = self.positions.final(position)
         return known[position]
 
-    def _trace(self, layers: list[Layer]) -> History:
+    def _trace(self, layers: list[ListedRound]) -> History:
         """A history that leads to the position that is being listed."""
         history: list[Move] = []
-        target = len(layers[-1].nodes)
+        target = len(layers[-1].turns)
         for layer in reversed(layers[:-1]):
-            moves: Any = (
-                (k, move)
-                for k, node in enumerate(layer.nodes)
-                for stage in node.stages
-                for move in stage.moves
+            moves = (
+                (k, move) for k, turns in enumerate(layer.turns) for turn in turns for move in turn.moves
             )
             target, move = next(islice(moves, layer.children.index(target), None))
             history.append(move)

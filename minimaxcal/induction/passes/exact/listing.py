@@ -1,17 +1,16 @@
 """The positions that the exact pass has listed and valued, and how a checkpoint holds them."""
 
 import hashlib
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Iterable, Sequence
 from typing import Any, NamedTuple
 
 from gmpy2 import mpq
 
 from minimaxcal.core.rationals import Rational
 from minimaxcal.files.checkpoints import Stage, State, require_unchanged
-from minimaxcal.games.repeated import RepeatedGame
-from minimaxcal.induction.passes.positions import Node, Position
-from minimaxcal.induction.states.census import total_states
+from minimaxcal.induction.states.census import census
 from minimaxcal.induction.states.simplifying import Simplifier
+from minimaxcal.players.positions import Position, Turn
 
 # A child and a payment, as text.
 _SAVED_MOVE_BYTES = 20
@@ -19,16 +18,17 @@ _SAVED_MOVE_BYTES = 20
 Values = dict[int, dict[Position, Rational]]
 
 
-class Layer(NamedTuple):
-    """The positions of one round that have no value yet. Each of their moves has a child and a payment.
+class ListedRound(NamedTuple):
+    """The positions of one round that have no value yet, their turns, and the `Successors` of their moves.
 
-    A child is a place among the next round's positions. Listing is finished once each position has its node.
+    A child is a place among the next round's positions. Listing is finished once each position has its turns.
     """
 
     positions: list[Position]
-    nodes: list[Node]
+    turns: list[list[Turn]]
     children: list[int]
     paid: list[Rational]
+    lotteries: list[Sequence[Rational]]
 
 
 class Listing:
@@ -39,7 +39,7 @@ class Listing:
 
     def __init__(self, first: int, roots: list[Position]) -> None:
         self.first, self.rounds = first, [roots]
-        self.layers: list[Layer] = []
+        self.layers: list[ListedRound] = []
         # Whether the listing has ended, and the valuing begun.
         self.is_whole = False
 
@@ -50,16 +50,17 @@ class Listing:
 class SavedListing(Listing):
     """That of a whole game with neither side fixed, where a position is its state alone."""
 
-    def __init__(self, simplifier: Simplifier, game: RepeatedGame, values: Values, node: Any) -> None:
-        super().__init__(0, _positions([game.rules.start]))
-        self._key, self._values = f"fractions {game.rules.label}", values
-        self._stage = Stage(self._key, total_states(game) * simplifier.moves * _SAVED_MOVE_BYTES)
+    def __init__(self, simplifier: Simplifier, values: Values, turns: Any) -> None:
+        rules = simplifier.rules
+        super().__init__(0, _positions([rules.start]))
+        self._key, self._values = f"fractions {rules.label}", values
+        self._stage = Stage(self._key, census(rules).total * simplifier.moves * _SAVED_MOVE_BYTES)
         require_unchanged(f"{self._key}, symmetries", repr(simplifier.symmetries), "the measure")
         saved = self._stage.resumed()
         self.rounded, self.is_whole = saved.get("rounded", False), saved.get("whole", False)
         self.rounds = list(map(_positions, saved.get("rounds", []))) or self.rounds
         for positions, (listed, children, paid) in zip(self.rounds, saved.get("layers", []), strict=False):
-            self.layers.append(Layer(positions, [node(positions[0])] * listed, children, paid))
+            self.layers.append(ListedRound(positions, [turns(positions[0])] * listed, children, paid, []))
         for t, texts in saved.get("values", []):
             values[t] = dict(zip(self.rounds[t], (mpq(text, 0) for text in texts), strict=False))
 
@@ -68,7 +69,7 @@ class SavedListing(Listing):
             latest = range(len(self.rounds))[-2:]
             return {
                 "rounds": [[state for state, _, _ in positions] for positions in self.rounds],
-                "layers": [(len(layer.nodes), layer.children, layer.paid) for layer in self.layers],
+                "layers": [(len(layer.turns), layer.children, layer.paid) for layer in self.layers],
                 "values": [(t, _texts(self._values[t].values())) for t in latest],
                 "rounded": rounded,
                 "whole": self.is_whole,

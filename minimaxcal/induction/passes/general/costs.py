@@ -30,12 +30,14 @@ _ROUND_BYTES = 1000
 # A state's value in two rounds, and its slots in a hash table that is being built.
 _WORKING_BYTES = 48
 _PIECES_BYTES = 2e7
-# Growth is extrapolated once this many states have been listed, and with this share of the degree so far.
-_TREND_STATES = 2e7
+_TREND_POSITIONS = 2e7
+# With neither side fixed, this much work shows the growth.
+_TREND_SECONDS = 1.0
+# Growth slows, so it is extrapolated with this share of the degree so far.
 _TREND_SHARE = 0.7
 # The bounds are about this far apart, as a share of the largest total.
 _WIDTH_SHARE = 2.0**-48
-_HUGE = 1e200
+HUGE = 1e200
 
 
 class Sizes(NamedTuple):
@@ -50,8 +52,20 @@ class Sizes(NamedTuple):
         return Sizes(self.rounds + 1, self.total + positions, positions, self.last)
 
 
+class PositionCost(NamedTuple):
+    """What one position needs, in a pass that finds out how many there are as it lists them."""
+
+    seconds: float
+    bytes: float
+    round_seconds: float = _ROUND_SECONDS
+    # Growth is extrapolated once this many have been listed.
+    trend_positions: float = _TREND_POSITIONS
+    # Whether they are known to double in each round.
+    doubles: bool = False
+
+
 def fits_floats(rules: Rules) -> bool:
-    return rules.horizon * rules.step_norm < _HUGE
+    return rules.horizon * rules.step_norm < HUGE
 
 
 def likely_width(rules: Rules) -> float:
@@ -62,9 +76,7 @@ def of_free_game(simplifier: Simplifier) -> Cost:
     """The pass in which neither side is fixed."""
     rules, (states, largest, last) = simplifier.rules, census(simplifier.rules, simplifier.symmetries)
     key_bytes = 8 * Packing(*simplifier.bounds(), simplifier.dtype).words()
-    pivots = min(rules.shape) if rules.shape[1] > 2 else 0
-    each = _move_seconds(simplifier) * (0.5 if simplifier.blocks else 1) + pivots * _PIVOT_SECONDS
-    seconds = max(states - last, 1) * simplifier.moves * each + round_seconds(rules.horizon)
+    seconds = max(states - last, 1) * _free_seconds(simplifier) + round_seconds(rules.horizon)
     seconds += simplifier.moves * simplifier.width * _TABLE_SECONDS
     if not simplifier.pays_all:
         seconds += last * Endings(rules).seconds
@@ -73,31 +85,39 @@ def of_free_game(simplifier: Simplifier) -> Cost:
     return Cost(memory + min(_PIECES_BYTES, states * simplifier.moves * 100), seconds, states)
 
 
-def fixed_seconds(simplifier: Simplifier, asking: float) -> float:
-    """For one position, of which `asking` seconds go to the fixed sides. Few of the moves are possible."""
-    return asking + min(simplifier.moves, 4 * simplifier.rules.shape[1]) * _move_seconds(simplifier) * 1.5
+def of_free_position(simplifier: Simplifier, listed_bytes: float) -> PositionCost:
+    seconds = _free_seconds(simplifier)
+    return PositionCost(seconds, listed_bytes + _WORKING_BYTES, trend_positions=_TREND_SECONDS / seconds)
+
+
+def of_fixed_position(
+    simplifier: Simplifier, listed_bytes: float, asking: float, *, doubles: bool
+) -> PositionCost:
+    """`asking` seconds go to the fixed sides. Few of the moves are possible."""
+    moving = min(simplifier.moves, 4 * simplifier.rules.shape[1]) * _move_seconds(simplifier) * 1.5
+    return PositionCost(asking + moving, held_bytes(listed_bytes), doubles=doubles)
 
 
 def round_seconds(rounds: int) -> float:
-    return _ROUND_SECONDS * min(rounds, _HUGE)
+    return _ROUND_SECONDS * min(rounds, HUGE)
 
 
-def still_to_come(sizes: Sizes, left: int, *, doubles: bool) -> tuple[float, float]:
+def still_to_come(sizes: Sizes, left: int, each: PositionCost) -> tuple[float, float]:
     """A low guess, from the rounds so far, at the positions of the `left` to come, and at the most in one."""
-    size, played, rounds = sizes.last, sizes.rounds, min(left, _HUGE)
+    size, played, rounds = sizes.last, sizes.rounds, min(left, HUGE)
     # Settled signs may thin out the later rounds, so only the first half of them is counted.
     states, largest = size * rounds / 2, float(size)
-    if sizes.total > _TREND_STATES and played > 2:
+    if sizes.total > each.trend_positions and played > 2:
         degree = _TREND_SHARE * max(math.log(size / sizes.previous), 0) / math.log(played / (played - 1))
-        largest = size * capped_power(1 + rounds / 2 / played, degree, _HUGE)
+        largest = size * capped_power(1 + rounds / 2 / played, degree, HUGE)
         states = max(states, (largest * (played + rounds / 2) - size * played) / (degree + 1))
-    if doubles:
+    if each.doubles:
         largest = max(
             largest,
-            size * capped_power(2, (rounds - 1) / 2, _HUGE),
-            capped_power(2, rounds + played - 2, _HUGE),
+            size * capped_power(2, (rounds - 1) / 2, HUGE),
+            capped_power(2, rounds + played - 2, HUGE),
         )
-    return min(max(states, largest), _HUGE), min(largest, _HUGE)
+    return min(max(states, largest), HUGE), min(largest, HUGE)
 
 
 def round_bytes(arrays: float) -> float:
@@ -115,9 +135,11 @@ def held_bytes(listed: float) -> float:
     return 5 * listed + _WORKING_BYTES
 
 
-def kept_bytes(sizes: Sizes, words: int) -> float:
-    """For the keys, the values and the hash table of every round, where strategies are to play from them."""
-    return sizes.total * (8 * words + 8 + 16) + sizes.rounds * _ROUND_BYTES
+def _free_seconds(simplifier: Simplifier) -> float:
+    shape = simplifier.rules.shape
+    pivots = min(shape) if shape[1] > 2 else 0
+    each = _move_seconds(simplifier) * (0.5 if simplifier.blocks else 1) + pivots * _PIVOT_SECONDS
+    return simplifier.moves * each
 
 
 def _move_seconds(simplifier: Simplifier) -> float:

@@ -55,7 +55,7 @@ class Cells:
     def __init__(self, rules: Rules) -> None:
         self.rules, self.simplifier, self._lock = rules, Simplifier(rules), Lock()
         self._packing = Packing(*self.simplifier.bounds(), self.simplifier.dtype)
-        self._actions, self._steps = rules.shape[0], self.simplifier.steps()
+        self._actions = rules.shape[0]
         self._endings, self._finals, self._totals = (
             Endings(rules),
             KeyTable(self._packing.words(), 0),
@@ -63,7 +63,7 @@ class Cells:
         )
         self.rounds = [RoundCells(self._actions, self._packing.words()) for _ in range(rules.horizon + 1)]
         for end in (self.rounds[0], self.rounds[-1]):
-            end.number(self._packing.pack(0 * self._steps[:, :1]))
+            end.number(self._packing.pack(0 * self.simplifier.steps([0])))
 
     def fill(self, t: int, wanted: Array) -> None:
         """Enter these moves of round `t`, each given as `cell * actions + x`, in its tables."""
@@ -87,8 +87,10 @@ class Cells:
 
     def _fill(self, t: int, cells: Array, actions: Array) -> None:
         now, left = self.rounds[t], self.rules.horizon - t - 1
-        after = self._packing.unpack(now.known.keys[cells])[0].repeat(2, axis=1)
-        after += self._steps[:, (2 * actions[:, np.newaxis] + [0, 1]).ravel()]
+        moves = (2 * actions[:, np.newaxis] + [0, 1]).ravel()
+        after = self.simplifier.sums(
+            self._packing.unpack(now.known.keys[cells])[0], np.arange(len(moves)) // 2, moves
+        )
         paid = self.simplifier.simplify(after, left)
         if paid.dtype == object or self.rules.scale >= 2**53:
             pays = np.array([nearest_float(Fraction(amount, self.rules.scale)) for amount in paid.tolist()])

@@ -39,7 +39,7 @@ def worst_case(game: RepeatedGame, machine: Machine, budget: Budget) -> Result:
         solved = _played(rules, machine, budget, _solved)
         total, error = float(solved.plan.values[0]), solved.cells.error(roundings)
         adversary = Reply(partial(_solved_again, rules, machine, budget), solved)
-    return worst_case_result(game, machine, adversary, Fraction(total) / rules.horizon, error / rules.horizon)
+    return worst_case_result(game, machine, adversary, Fraction(total), error, exact=machine.exact)
 
 
 def _played(
