@@ -101,7 +101,8 @@ class SequenceDistribution(Machine):
         except InputError as fault:
             reason = str(fault).rstrip(".")
             raise InputError(f"The probabilities of the sequences are not valid: {reason}.") from None
-        self.exact = not isinstance(chances, FloatMix)
+        self._has_floats = isinstance(chances, FloatMix)
+        self.exact = not self._has_floats
         self._children: dict[tuple[int | None, int], int] = {}
         self._reach: dict[int | None, Rational] = defaultdict(int)
         before_contexts: set[int] = set()
@@ -115,7 +116,7 @@ class SequenceDistribution(Machine):
                 self._reach[node] += chance
         for node in before_contexts:
             gaps = map(sub, self.context_mix(node), game.rules.chances or ())
-            if max(map(abs, gaps)) > (0 if self.exact else _FLOAT_SLACK):
+            if max(map(abs, gaps)) > _FLOAT_SLACK * self._has_floats:
                 raise InputError(
                     "In this game chance picks the contexts, and the distribution does not follow the game's "
                     "chances. After every past, give each context its chance."
@@ -143,7 +144,8 @@ class SequenceDistribution(Machine):
 
     def _shares(self, state: int | None, choices: int) -> Mix:
         reach = [self._reach.get(self._children.get((state, choice)), 0) for choice in range(choices)]
-        return [share / total for share in reach] if (total := sum(reach)) else pure_mix(0, choices)
+        mix = [share / total for share in reach] if (total := sum(reach)) else pure_mix(0, choices)
+        return FloatMix(mix) if self._has_floats else mix
 
     def mix(self, state: Any) -> Mix:
         return self._shares(state, self._rules.shape[1])

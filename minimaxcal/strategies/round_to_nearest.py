@@ -22,10 +22,10 @@ class RoundToNearest(Shadow):
 
     def mix(self, state: Any) -> Mix:
         mix = self.followed.mix(state)
-        self.exact = self.followed.exact
         # A float such as 0.4 means the border 2/5 that it stands for, though it lies just above it.
         floats = isinstance(mix, FloatMix)
         cell = (
             bisect_left(self._float_borders, float(mix[1])) if floats else bisect_left(self._borders, mix[1])
         )
-        return pure_mix(cell, len(self._borders) + 1)
+        nearest = pure_mix(cell, len(self._borders) + 1)
+        return FloatMix(nearest) if floats else nearest
