@@ -39,7 +39,7 @@ class Cost(NamedTuple):
     memory: float = 0
     seconds: float = 0
     states: float = 0
-    # False for a guess, which only ranks the engine. Such an engine watches its budget while it runs.
+    # False for a guess, which refuses nothing. Such a job watches its budget while it runs.
     is_reliable: bool = True
     # What stands in the way whatever the limits, such as "would round by more than 1e-10 in all".
     obstacle: str = ""

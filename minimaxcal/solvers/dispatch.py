@@ -1,81 +1,78 @@
-"""Choosing the engine for a question, and wording the refusal when none fits."""
+"""Giving a question to each engine in turn, and wording the refusal when none fits."""
 
 import math
 from collections.abc import Iterator
-from dataclasses import dataclass, replace
-from functools import partial
-from typing import Any
+from dataclasses import replace
+from functools import cache
 
-from minimaxcal.core.budget import DEFAULT_SECONDS, Budget, Cost, spending, spending_from
+from minimaxcal.core.budget import Budget, Cost, spending_from
 from minimaxcal.core.errors import InputError, OutOfReachError, TooLargeError
 from minimaxcal.core.quantities import count_text
 from minimaxcal.files.checkpoints import going_on, without_saving
 from minimaxcal.games.calibration import settles_biases
 from minimaxcal.games.repeated import FLOAT_NOTE, read_choice
-from minimaxcal.induction.brackets import DEFAULT_WIDTH
 from minimaxcal.players.sides import Adversary, Forecaster, bind, machine_of
-from minimaxcal.result import Players, Result, Strategy, around_value
-from minimaxcal.solvers.engines import ENGINES, METHODS
+from minimaxcal.result import Result, around_value
+from minimaxcal.solvers.engines import METHODS, ORDER
 from minimaxcal.solvers.question import Engine, Question
 from minimaxcal.strategies.wrappers import Foreseeing
 
-# An engine this quick is taken at once, since weighing the others would cost about as much.
-_QUICK_SECONDS = 0.3
 # The share of the time that the other engines may use, where a last resort stands behind them.
 _SHARE_BEFORE_LAST_RESORT = 0.7
 # A horizon that is said to fit must still do so when the user tries it, with a little less memory free.
 _SAFE_SHARE = 0.9
 # The search for that horizon stops with this share of the time left, since one more estimate may take it.
 _SECONDS_KEPT_SHARE = 0.4
-# Bounds this near owe nothing to the limits, so that solving again gives them again.
-_REPEATABLE_WIDTH = 1e-10
+# Stands for the estimate of an engine whose turn came after the deadline.
 _TOO_LATE = Cost(seconds=math.inf)
 _UNUSED_TOLERANCE = "The tolerance was not used: no method for this question gains from a wider bracket."
 
 
 def answer(question: Question, budget: Budget) -> Result:
-    """The result of the cheapest engine that takes the question and fits. If it gives up, the next runs."""
+    """The result of the first engine in `ORDER` that takes the question, fits, and does not give up."""
     budget = budget.renewed()
     if question.tolerance and settles_biases(question.game):
         budget = going_on(budget)
     engines = _taking(question, budget)
-    fallback = any(engine.last_resort for engine in engines)
-    allowed = _before_last_resort(question, budget) if fallback else budget
+    has_last_resort = any(engine.last_resort for engine in engines)
+    for_passes = _before_last_resort(question, budget) if has_last_resort else budget
     failures: list[TooLargeError] = []
     unfit: list[tuple[Engine, Cost]] = []
-    for engine, cost in _ranked(engines):
-        own = _allowed(engine, budget if engine.last_resort else allowed)
+    for engine, cost in _in_turn(engines):
+        own = _allowed(engine, budget if engine.last_resort else for_passes)
         if cost.is_reliable and not _fits(cost, own):
             unfit.append((engine, cost))
             continue
         if cost.is_reliable and not budget.timed:
-            # Patience chooses what to begin, and a busy machine must not change the result.
+            # Once begun it may overrun its estimate, so that a busy machine gives the same result.
             own = _allowed(engine, budget)
         try:
             with spending_from(own):
                 result = engine.run(own)
         except TooLargeError as failure:
             failures.append(failure.with_traceback(None))  # which lets go of what the engine had built
-            if not fallback and budget.seconds_left < 0:
-                break
             continue
         if engine.last_resort and not engine.brackets:
-            reasons = [*failures, *(_refusal(*pair, allowed) for pair in unfit[:1])]
-            limited = (str(reason) for reason in reasons if not isinstance(reason, OutOfReachError))
-            result = replace(result, notes=(*result.notes, *list(limited)[:1]))
-        return _light_to_pickle(_finished(result, engine, any(other.brackets for other in engines)), engine)
-    failures += [
-        _refusal(*pair, _allowed(pair[0], budget)) for pair in unfit[:1] if not (fallback and failures)
-    ]
-    # The cause is what stopped the last resort. Without one, a user's limit says more than an engine's own.
-    raise (
-        failures[-1] if fallback else min(failures, key=lambda failure: isinstance(failure, OutOfReachError))
-    )
+            # A note says which of the user's limits, if any, left only an interval.
+            reasons = [*failures, *_refusals(unfit, for_passes)]
+            limits = [str(reason) for reason in reasons if not isinstance(reason, OutOfReachError)]
+            result = replace(result, notes=(*result.notes, *limits[:1]))
+        return _finished(result, engine, any(other.brackets for other in engines))
+    if has_last_resort and failures:
+        raise failures[-1]
+    # A limit that the user can raise says more than an engine's own.
+    raise min(failures + _refusals(unfit, budget), key=lambda failure: isinstance(failure, OutOfReachError))
 
 
 def estimate(question: Question) -> tuple[float, float]:
     """About how many bytes and seconds `answer` needs. The length of exact fractions is not foreseen."""
-    _, cost = next(_ranked(_taking(question, Budget.of())))
+    unfit = []
+    for engine, cost in _in_turn(_taking(question, budget := Budget.of())):
+        if not cost.is_reliable or _fits(cost, budget):
+            break
+        unfit.append((engine, cost))
+    else:
+        _, cost = _nearest_to_fitting(unfit)
     return cost.memory, cost.seconds
 
 
@@ -92,7 +89,7 @@ def noting_unused(result: Result, tolerance: float | None) -> Result:
 
 def _taking(question: Question, budget: Budget) -> list[Engine]:
     read_choice(question.method, METHODS, "method")
-    kinds = [kind for kind in ENGINES if question.method in ("auto", kind.method, kind.name)]
+    kinds = dict.fromkeys(kind for kind, _, _ in ORDER if question.method in ("auto", kind.method, kind.name))
     engines, contexts = [kind(question, budget) for kind in kinds], question.game.rules.contexts
     reasons = {
         engine: "it takes no contexts" if contexts and not engine.takes_contexts else engine.declines()
@@ -105,29 +102,24 @@ def _taking(question: Question, budget: Budget) -> list[Engine]:
     return [engine for engine in engines if not reasons[engine]]
 
 
-def _ranked(engines: list[Engine]) -> Iterator[tuple[Engine, Cost]]:
-    """Those that meet the precision come first, and among them the quickest."""
+def _in_turn(engines: list[Engine]) -> Iterator[tuple[Engine, Cost]]:
+    """Each engine with its estimate, at the first of its places whose conditions hold."""
+    waiting = {type(engine): engine for engine in engines}
 
-    def rank(pair: tuple[Engine, Cost]) -> tuple[bool, bool, float]:
-        engine, cost = pair
-        too_coarse = engine.rounds and engine.question.asked_width < engine.width
-        too_coarse &= all(_fits(other, engine.budget) for rival, other in waiting if not rival.rounds)
-        return engine.last_resort, too_coarse, cost.seconds + engine.start_up_seconds
+    @cache
+    def cost_of(engine: Engine) -> Cost:
+        return engine.cost() if engine.last_resort or engine.budget.seconds_left > 0 else _TOO_LATE
 
-    waiting: list[tuple[Engine, Cost]] = []
-    for engine in sorted(engines, key=lambda engine: engine.start_up_seconds):
-        # Estimating takes time too, so with none left nothing but a last resort is weighed.
-        cost = engine.cost() if engine.last_resort or engine.budget.seconds_left > 0 else _TOO_LATE
-        quick = (
-            cost.is_reliable
-            and not engine.last_resort
-            and cost.seconds + engine.start_up_seconds < _QUICK_SECONDS
-        )
-        if quick and _fits(cost, engine.budget):
-            yield engine, cost
-        else:
-            waiting.append((engine, cost))
-    yield from sorted(waiting, key=rank)
+    for kind, only_if, within_seconds in ORDER:
+        if (engine := waiting.get(kind)) is None:
+            continue
+        is_named = engine.question.method == engine.name
+        try:
+            if is_named or (only_if(engine.question) and cost_of(engine).seconds <= within_seconds):
+                yield waiting.pop(kind), cost_of(engine)
+        except TooLargeError:  # even an estimate can meet a limit
+            if not any(other.last_resort for other in waiting.values()):
+                raise
 
 
 def _fits(cost: Cost, budget: Budget) -> bool:
@@ -152,9 +144,7 @@ def _finished(result: Result, engine: Engine, tolerance_helps: bool) -> Result:
     if question.game.rules.measure.pays_floats:
         result = replace(result, exact=None, notes=tuple(dict.fromkeys((FLOAT_NOTE, *result.notes))))
     if not engine.brackets:
-        result = noting_width(
-            result, question.tolerance or (DEFAULT_WIDTH if engine.rounds else engine.width)
-        )
+        result = noting_width(result, question.tolerance or engine.promised_width)
     if not tolerance_helps:
         result = noting_unused(result, question.tolerance)
     if question.game.adversary == "oblivious" and question.is_free and question.backup.deterministic:
@@ -171,45 +161,17 @@ def _with_blind_adversary(question: Question, result: Result) -> Result:
     return replace(result, _players=players)
 
 
-@dataclass(frozen=True)
-class _Repeatable:
-    """A result's players. A pickle holds the way to find them again, and none of their tables."""
-
-    players: Players
-    again: Players
-
-    def __call__(self) -> tuple[Strategy, Strategy]:
-        return self.players()
-
-    def __reduce__(self) -> Any:
-        return _Repeatable, (self.again, self.again)
+def _nearest_to_fitting(unfit: list[tuple[Engine, Cost]]) -> tuple[Engine, Cost]:
+    return min(unfit, key=lambda pair: pair[1].seconds)
 
 
-def _light_to_pickle(result: Result, engine: Engine) -> Result:
-    if result._players is None or result.upper - result.lower > _REPEATABLE_WIDTH:
-        return result
-    seconds = max(engine.budget.seconds, DEFAULT_SECONDS)
-    again = partial(_solved_again, type(engine), engine.question, seconds, replace(result, _players=None))
-    return replace(result, _players=_Repeatable(result._players, again))
-
-
-def _solved_again(
-    kind: type[Engine], question: Question, seconds: float, stored: Result
-) -> tuple[Strategy, Strategy]:
-    with spending(max_seconds=seconds) as budget:
-        engine = kind(question, budget)
-        result = _finished(engine.run(budget), engine, tolerance_helps=True)
-        if max(stored.lower - result.lower, result.upper - stored.upper) > _REPEATABLE_WIDTH:
-            raise InputError(
-                f"This result was {stored}, and solving again for its strategies gives {result}. A strategy "
-                "or a measure has changed since, or is not a pure function. Solve the game afresh."
-            )
-        return result.adversary, result.forecaster
+def _refusals(unfit: list[tuple[Engine, Cost]], budget: Budget) -> list[TooLargeError]:
+    return [_refusal(*_nearest_to_fitting(unfit), budget)] if unfit else []
 
 
 def _refusal(engine: Engine, cost: Cost, budget: Budget) -> TooLargeError:
     """Names the cause, the largest T that fits, and what else to try."""
-    question = engine.question
+    question, budget = engine.question, _allowed(engine, budget)
     size = f", with about {count_text(cost.states)} states," if cost.states else ""
     job = f"{engine.job} for {question.game.rules.label}{size}"
     if cost is _TOO_LATE:
@@ -235,7 +197,8 @@ def _longest_horizon(question: Question, budget: Budget) -> int:
         horizon = min((fitting + too_long) // 2, 4 * fitting + 2)
         shorter = replace(question, game=replace(question.game, horizon=horizon))  # type: ignore[type-var]
         trial = Budget(int(_SAFE_SHARE * budget.memory), _SAFE_SHARE * budget.seconds)
-        if any(_fits(engine.cost(), trial) for engine in _taking(shorter, trial) if not engine.last_resort):
+        passes = [engine for engine in _taking(shorter, trial) if not engine.last_resort]
+        if any(_fits(cost, trial) for _, cost in _in_turn(passes)):
             fitting = horizon
         else:
             too_long = horizon

@@ -20,9 +20,6 @@ from minimaxcal.players.user_strategies import BadMixError
 from minimaxcal.result import Result
 
 _LONGEST_SCHEDULE = 100_000
-_LOADING_KERNELS_SECONDS = 0.3
-# Against a fixed adversary the exact pass gives the fraction, which is worth this wait.
-_WORTH_A_FRACTION_SECONDS = 2.0
 
 
 class Effort(NamedTuple):
@@ -32,7 +29,7 @@ class Effort(NamedTuple):
     work: float = 1.4e8
     # No pass is begun that should take longer, unless the user has set a limit on time.
     patience_seconds: float = 300.0
-    # How much work, counted in seconds, a fraction is worth where none was asked for.
+    # Where no fraction was asked for, the exact pass gives up once it expects to take longer.
     fraction_seconds: float = 1.0
 
 
@@ -49,6 +46,8 @@ class Question:
     tolerance: float | None = None
     method: str = "auto"
     effort: Effort = Effort()  # noqa: RUF009
+    # False if the caller has no tolerance to give, so that a refusal must not suggest one.
+    offers_tolerance: bool = True
 
     @property
     def asked_width(self) -> float:
@@ -66,8 +65,8 @@ class Question:
     @property
     def hides_forecasts(self) -> bool:
         """Whether an adversary that is not fixed must choose without knowing what was forecast."""
-        foreseen = self.is_free and self.backup.deterministic
-        return self.game.adversary == "oblivious" and self.adversary is None and not foreseen
+        can_be_deduced = self.is_free and self.backup.deterministic
+        return self.game.adversary == "oblivious" and self.adversary is None and not can_be_deduced
 
     @property
     def stage_backup(self) -> Backup:
@@ -132,16 +131,12 @@ class Engine(ABC):
     job = "Backward induction"
     # It gives only an interval, and so runs only if no other engine can.
     last_resort = False
-    # Its bounds are at most this far apart. If they are not, a note says so.
-    width = math.inf
-    # It rounds to floats, and so cannot meet a tolerance below its `width`.
-    rounds = False
+    # Without a tolerance, its bounds are at most this far apart, or else a note says so.
+    promised_width = math.inf
     # A tolerance lets it reach further, and it explains any bracket that is wider than asked.
     brackets = False
     # A checkpoint saves its progress.
     resumes = False
-    # Loading what it needs. No budget pays for it, but it counts when engines are ranked.
-    start_up_seconds = 0.0
 
     def __init__(self, question: Question, budget: Budget) -> None:
         self.question, self.game, self.budget = question, question.game, budget
@@ -163,11 +158,7 @@ class Engine(ABC):
 
 
 class CompiledEngine(Engine):
-    """One that runs compiled kernels in floats."""
-
-    def __init__(self, question: Question, budget: Budget) -> None:
-        super().__init__(question, budget)
-        self.start_up_seconds = _WORTH_A_FRACTION_SECONDS if question.adversary else _LOADING_KERNELS_SECONDS
+    promised_width = DEFAULT_WIDTH
 
 
 def read_width(width: object, what: str, remedy: str = "") -> float | None:

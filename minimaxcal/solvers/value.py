@@ -36,7 +36,7 @@ def solve(
         their value is to player 1, and both strategies are undominated.
     method : str
         ``"induction"`` is backward induction over merged states, and ``"lp"`` the sequence-form linear
-        program. ``"auto"`` takes the cheapest way that fits. To check one way against another, name it:
+        program. ``"auto"`` takes the first way that fits. To check one way against another, name it:
         ``"fractions"``, ``"general"``, ``"numpy"`` (that pass uncompiled), ``"lattice"``, ``"law"``, or
         ``"bracket"`` for an oblivious adversary.
     exact : bool

@@ -12,6 +12,7 @@ from minimaxcal.core.budget import Cost
 from minimaxcal.core.errors import OutOfReachError
 from minimaxcal.result import proven
 from minimaxcal.solvers import dispatch
+from minimaxcal.solvers.engines import Place
 from minimaxcal.solvers.named import forecaster_names, resolve
 from minimaxcal.solvers.question import Engine, Question
 
@@ -76,17 +77,22 @@ def engine(number, *, seconds=1.0, memory=0, last_resort=False, gives_up=False):
     return type("Toy", (Engine,), members | {"last_resort": last_resort})
 
 
+SLOW = engine(1, seconds=9)
+
+
 @pytest.mark.parametrize(
-    ("engines", "chosen"),
+    ("order", "chosen"),
     [
-        ([engine(1, seconds=9), engine(2, seconds=3)], 2),
-        ([engine(1, seconds=9), engine(2, memory=1e30)], 1),
-        ([engine(1, seconds=9), engine(2, gives_up=True), engine(3, seconds=0, last_resort=True)], 1),
-        ([engine(1, seconds=1e30), engine(3, last_resort=True)], 3),
+        ([Place(SLOW), Place(engine(2, seconds=0))], 1),
+        ([Place(engine(2, memory=1e30)), Place(engine(2, gives_up=True)), Place(SLOW)], 1),
+        ([Place(SLOW, within_seconds=8), Place(engine(2, seconds=20)), Place(SLOW)], 2),
+        ([Place(SLOW, lambda question: question.exact), Place(engine(2))], 2),
+        ([Place(SLOW, within_seconds=8), Place(engine(2, gives_up=True)), Place(SLOW)], 1),
+        ([Place(engine(1, seconds=1e30)), Place(engine(3, last_resort=True))], 3),
     ],
 )
-def test_the_cheapest_engine_that_fits_answers(monkeypatch, engines, chosen):
-    monkeypatch.setattr(dispatch, "ENGINES", engines)
+def test_the_first_engine_that_fits_answers(monkeypatch, order, chosen):
+    monkeypatch.setattr(dispatch, "ORDER", order)
     assert mc.solve(mc.CalibrationGame(["1/2"], 1)).exact == chosen
 
 

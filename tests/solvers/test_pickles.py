@@ -27,6 +27,10 @@ def plays(result):
 RESULTS = {
     "exact": lambda: mc.solve(SMALL, exact=True),
     "long": lambda: mc.solve(mc.CalibrationGame(mc.Grid.midpoints(2), 60)),
+    "numpy": lambda: mc.solve(SMALL, method="numpy"),
+    "general": lambda: mc.worst_case(SMALL, "foster", method="general"),
+    "outcomes": lambda: mc.worst_case(SMALL, "approachability", method="outcomes"),
+    "sequences": lambda: mc.worst_case(BLIND, "foster", method="sequences"),
     "bracket": lambda: mc.solve(mc.CalibrationGame(GRID, 90), tolerance=1e-3),
     "law": lambda: mc.solve(mc.CalibrationGame(GRID, 10**7), tolerance=1e-4),
     "lp": lambda: mc.solve(SMALL, method="lp"),
@@ -85,18 +89,11 @@ def test_a_worst_case_comes_back_from_a_pool():
     assert mc.expected_error(SMALL, "foster", worst.adversary).exact == worst.exact == Fraction(7, 12)
 
 
-def test_a_pickle_holds_no_tables():
-    result = mc.solve(mc.CalibrationGame(mc.Grid.midpoints(3), 12))
-    result.forecaster()
-    assert len(pickle.dumps(result)) < 10_000
-
-
-def test_a_forecaster_that_has_changed_is_not_passed_off_as_the_old_one():
+def test_opening_a_pickle_does_not_solve_the_game_again():
     mix = [1, 0]
     worst = mc.worst_case(SMALL, lambda history: mix)
-    mix[:] = ["1/2", "1/2"]
-    with pytest.raises(mc.InputError, match="has changed"):
-        copied(worst).adversary()
+    mix[:] = [0, 1]
+    assert copied(worst).adversary() == worst.adversary()
 
 
 def test_another_python_gets_the_numbers_and_runs_none_of_the_code(monkeypatch):

@@ -58,8 +58,11 @@ def law_bracket(
     return Bracket(lower, upper, tables, tables)
 
 
-def likely_seconds(game: CalibrationGame, backup: Backup, width: float) -> float:
-    """How long a law should take to give bounds `width` apart; infinity if none is expected to."""
+def likely_seconds(game: CalibrationGame, backup: Backup, width: float, factor: float = 0.5) -> float:
+    """How long a law should take to give bounds `width` apart, or infinity if none is expected to.
+
+    A table of the whole grid counts only if the game has `factor` times as many rounds as that table needs.
+    """
     designer, gap = Designer(game.grid, backup.plays_alone), _gap(game, width)
     if gap >= designer.length and gap >= potential_constant(game.grid):
         return 0
@@ -69,7 +72,7 @@ def likely_seconds(game: CalibrationGame, backup: Backup, width: float) -> float
         return math.inf
     depth = designer.depth_for(gap)
     uppers = [design for design in designer.uppers(depth) if len(design.blocks) == 1 or not designer.free]
-    if not uppers or 2 * game.horizon < designer.rounds(uppers[0].blocks[0], depth):
+    if not uppers or game.horizon < factor * designer.rounds(uppers[0].blocks[0], depth):
         return math.inf
     return uppers[-1].cost.seconds + max(
         (design.cost.seconds for design in designer.lowers(depth)), default=0

@@ -1,32 +1,65 @@
-"""Every way to answer a question. To add one, give it a file and a line in this list, in any place."""
+"""Every way to answer a question, in the order in which they are tried."""
+
+import math
+from collections.abc import Callable
+from typing import NamedTuple
 
 from minimaxcal.solvers.engines.by_bracket import ByBracket
 from minimaxcal.solvers.engines.by_formula import ConstantForecast, OnlyAction
-from minimaxcal.solvers.engines.by_fractions import ByFewFractions, ByFractions
+from minimaxcal.solvers.engines.by_fractions import ByFewFractions, ByFractions, floats_are_too_coarse
 from minimaxcal.solvers.engines.by_general import ByGeneral, ByNumPy
 from minimaxcal.solvers.engines.by_lattice import ByLattice
-from minimaxcal.solvers.engines.by_laws import ByLaw, ByTheorem
+from minimaxcal.solvers.engines.by_laws import ByLaw, ByTheorem, outlasts_the_law
 from minimaxcal.solvers.engines.by_lp import ByLP
 from minimaxcal.solvers.engines.by_outcomes import ByOutcomes
 from minimaxcal.solvers.engines.by_search import BySearch
 from minimaxcal.solvers.engines.by_sequences import BySequences
-from minimaxcal.solvers.question import Engine
+from minimaxcal.solvers.question import Engine, Question
 
-ENGINES: list[type[Engine]] = [
-    ConstantForecast,
-    ByFractions,
-    OnlyAction,
-    ByLattice,
-    ByFewFractions,
-    ByGeneral,
-    ByNumPy,
-    ByLaw,
-    ByOutcomes,
-    BySequences,
-    ByLP,
-    ByBracket,
-    ByTheorem,
-    BySearch,
-]
+
+class Place(NamedTuple):
+    """An engine's turn, if the question passes `only_if` and is estimated to take `within_seconds`."""
+
+    engine: type[Engine]
+    only_if: Callable[[Question], object] = lambda question: True
+    within_seconds: float = math.inf
+
+
+# The first engine that takes the question and fits the limits runs. If it gives up, the next one does.
+ORDER = (
+    # A formula costs nothing.
+    Place(ConstantForecast),
+    Place(OnlyAction),
+    # A fraction is the best answer, so it is given wherever it is quick.
+    Place(ByFractions, lambda question: question.is_free, within_seconds=0.3),
+    Place(ByFractions, lambda question: question.schedule, within_seconds=2),
+    Place(ByFewFractions),
+    # No pass in floats could be as precise as asked.
+    Place(ByFractions, floats_are_too_coarse),
+    # It ends before the compiler would have loaded.
+    Place(ByNumPy, within_seconds=0.05),
+    # A quick pass goes before a law, since its bounds are often far nearer than asked.
+    Place(ByLattice, within_seconds=0.5),
+    # A law's work does not grow with the horizon, so it is the faster in a long game.
+    Place(ByLaw, outlasts_the_law),
+    # The lattice needs no keys, which makes it faster than the general pass.
+    Place(ByLattice),
+    Place(ByLaw),
+    # Where a forecaster's states do not merge, the walk is faster than listing them, and keeps none.
+    Place(ByOutcomes, lambda question: question.doubles),
+    Place(ByGeneral),
+    # Against an oblivious adversary. Trying the sequences merges states, and soon sees if it cannot finish.
+    Place(BySequences),
+    Place(ByOutcomes),
+    # Slow, but it takes what floats cannot: `exact`, huge payoffs, and any forecaster.
+    Place(ByFractions),
+    # The oblivious value. The whole LP is far more precise than the bracket, which reaches further.
+    Place(ByLP, within_seconds=10),
+    Place(ByBracket),
+    Place(ByLP),
+    # The last resorts give only an interval.
+    Place(ByTheorem),
+    Place(BySearch),
+)
 # What `method` may be: any engine, a family of them, or one by its name.
-METHODS = tuple(dict.fromkeys(["auto", "induction", "lp", *(kind.name for kind in ENGINES if kind.name)]))
+METHODS = ("auto", "induction", "lp", *dict.fromkeys(kind.name for kind, _, _ in ORDER if kind.name))

@@ -8,7 +8,7 @@ from minimaxcal.induction.brackets import DEFAULT_WIDTH
 from minimaxcal.induction.one_round.backups import PURE
 from minimaxcal.induction.passes.exact import backward
 from minimaxcal.induction.passes.exact.guard import Guard, position_cost
-from minimaxcal.induction.passes.general.costs import fits_floats
+from minimaxcal.induction.passes.general.costs import fits_floats, likely_width
 from minimaxcal.induction.states.census import census
 from minimaxcal.result import Result
 from minimaxcal.solvers.question import Engine, Question
@@ -19,17 +19,20 @@ _MOST_EXACT_ROUNDS = 12
 _EXPECTED_FRACTION_SECONDS = 60.0
 
 
+def floats_are_too_coarse(question: Question) -> bool:
+    return question.asked_width < likely_width(question.game.rules)
+
+
 class ByFractions(Engine):
     name = "fractions"
     takes_contexts = True
-    width = DEFAULT_WIDTH
-    start_up_seconds = 0.01
+    promised_width = DEFAULT_WIDTH
 
     def __init__(self, question: Question, budget: Budget) -> None:
         super().__init__(question, budget)
         self.resumes = backward.can_save(self.game.rules)
 
-    def patience_seconds(self) -> float:
+    def most_seconds(self) -> float:
         """It gives up once its work, counted in seconds, would pass this."""
         return math.inf
 
@@ -46,17 +49,17 @@ class ByFractions(Engine):
         question, game = self.question, self.game
         schedule = None if question.exact else question.schedule
         if not (question.is_free or schedule):
-            return Cost(seconds=math.inf, is_reliable=False)
+            return Cost(is_reliable=False)
         (states, _, last), moves = (
             census(game.rules, question.simplifier.symmetries),
             question.simplifier.moves,
         )
         if schedule and question.forecaster:
-            # Each forecast's rounds are known, and only its number of ones varies.
-            laps = min(game.horizon, 10**100) / len(schedule.rounds)
+            # Each forecast's rounds are known, so a final state is a number of ones for each forecast.
+            repeats = min(game.horizon, 10**100) / len(schedule.rounds)
             uses = Counter(x for p, x in schedule.rounds if 0 < p < 1).values()
-            ends = math.exp(min(sum(math.log1p(laps * count) for count in uses), 300))
-            states, moves = min(states, ends * laps * len(schedule.rounds) / (len(uses) + 1)), 2
+            ends = math.exp(min(sum(math.log1p(repeats * count) for count in uses), 300))
+            states, moves = min(states, ends * repeats * len(schedule.rounds) / (len(uses) + 1)), 2
         memory, seconds = position_cost(game, moves)
         seconds *= max(states - 1, 1)
         if total_seconds := game.rules.measure.seconds:
@@ -68,7 +71,7 @@ class ByFractions(Engine):
         sides = question.forecaster, question.adversary
         # A backup that only chooses among the entries keeps its fractions short.
         exact = question.exact or (question.is_free and question.backup is PURE)
-        guard = Guard(self.game, budget, *sides, exact=exact, patience=self.patience_seconds)
+        guard = Guard(self.game, budget, *sides, exact=exact, patience=self.most_seconds)
         return backward.solve(question.simplifier, self.game, question.stage_backup, guard, *sides)
 
     def remedy(self, shorter: str) -> str:
@@ -86,7 +89,7 @@ class ByFewFractions(ByFractions):
 
     name = ""
 
-    def patience_seconds(self) -> float:
+    def most_seconds(self) -> float:
         question = self.question
         sides = [side for side in (question.forecaster, question.adversary) if side]
         # A machine is found to give floats only once it is asked, so this may change as the pass runs.
@@ -98,8 +101,5 @@ class ByFewFractions(ByFractions):
 
     def declines(self) -> str | None:
         question = self.question
-        foreseen = question.is_free or question.exact or question.schedule
-        return "the size of this pass is known, or it has to be run whole" if foreseen else None
-
-    def cost(self) -> Cost:
-        return Cost(is_reliable=False)
+        is_whole = question.is_free or question.exact or question.schedule
+        return "the size of this pass is known, or it has to be run whole" if is_whole else None

@@ -13,13 +13,13 @@ from minimaxcal.induction.passes.lattice.lattice import LatticePass
 from minimaxcal.induction.passes.lattice.plans import LatticePlan, lattice_pass
 from minimaxcal.players.sides import Adversary, Forecaster
 from minimaxcal.result import Result
-from minimaxcal.solvers.question import CompiledEngine, Question
+from minimaxcal.solvers.question import Engine, Question
 
 
-class ByLattice(CompiledEngine):
+class ByLattice(Engine):
     name = "lattice"
-    width = DEFAULT_WIDTH
-    rounds = resumes = True
+    promised_width = DEFAULT_WIDTH
+    resumes = True
 
     def __init__(self, question: Question, budget: Budget) -> None:
         super().__init__(question, budget)
@@ -70,6 +70,6 @@ class ByLattice(CompiledEngine):
         return result_of(plan.game, plan.backup, bracket, asked, plan.budget)
 
     def remedy(self, shorter: str) -> str:
-        if self._plan.windows and self.question.is_free:
+        if self._plan.windows and self.question.is_free and self.question.offers_tolerance:
             return f"{shorter}, or ask for a proven bracket with --tolerance."
         return super().remedy(shorter)

@@ -12,6 +12,8 @@ from minimaxcal.solvers.question import Engine, Question
 
 # A law may try tables that take this many times as long as the one that should do.
 _OVERRUN = 3
+# Measured: the lattice is the faster until the game has about this many times the rounds of a law's table.
+_LONG_GAME_FACTOR = 8
 
 
 def _is_covered(question: Question) -> bool:
@@ -19,12 +21,15 @@ def _is_covered(question: Question) -> bool:
     return bounded and not question.hides_forecasts and not question.exact
 
 
+def outlasts_the_law(question: Question) -> bool:
+    game, width = require_calibration(question.game, "A law"), question.asked_width
+    return likely_seconds(game, question.backup, width, _LONG_GAME_FACTOR) < math.inf
+
+
 class ByLaw(Engine):
     name = "law"
     job = "A law for every horizon"
     brackets = resumes = True
-    # A pass is worth this wait, since its bounds are often far nearer than asked.
-    start_up_seconds = 1.0
 
     def declines(self) -> str | None:
         return None if _is_covered(self.question) else "laws bound the value and round-to-nearest, under ECE"

@@ -9,16 +9,16 @@ from minimaxcal.induction.passes.outcomes.costs import LONGEST_WALK, cost_of_wal
 from minimaxcal.induction.passes.outcomes.walk import REMEDY, job_of
 from minimaxcal.players.machine import Machine
 from minimaxcal.result import Result
-from minimaxcal.solvers.question import CompiledEngine
+from minimaxcal.solvers.question import Engine
 
 # A set of actions is the bits of one integer.
 _MOST_ACTIONS = 62
 
 
-class ByOutcomes(CompiledEngine):
+class ByOutcomes(Engine):
     job = "The walk over every sequence of outcomes"
     name = "outcomes"
-    width = 1e-9
+    promised_width = 1e-9
 
     def declines(self) -> str | None:
         question, (actions, outcomes) = self.question, self.game.rules.shape

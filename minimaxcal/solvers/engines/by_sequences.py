@@ -11,8 +11,6 @@ from minimaxcal.solvers.question import Engine
 
 # It may do this many times the work of a search.
 _WORK_MULTIPLE = 6
-# Where a forecaster's states merge, it either ends or sees that it cannot in about this time.
-_MERGING_SECONDS = 2.0
 
 
 class BySequences(Engine):
@@ -29,8 +27,7 @@ class BySequences(Engine):
         return None if wanted else "a strategy of your own is answered in fractions, unless it is vectorized"
 
     def cost(self) -> Cost:
-        doubling = 2.0 ** min(self.game.horizon, 100) * _MERGING_SECONDS / 1000
-        return Cost(seconds=doubling if self.question.doubles else _MERGING_SECONDS, is_reliable=False)
+        return Cost(is_reliable=False)
 
     def run(self, budget: Budget) -> Result:
         work = _WORK_MULTIPLE * self.question.effort.work
