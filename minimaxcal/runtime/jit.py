@@ -57,16 +57,16 @@ class _CachedKernel:
         self._seal = Path(self._compiled.stats.cache_path, f"{function.__qualname__}.sha256")
         self._lock, self._is_open = threading.Lock(), False
 
-    def __call__(self, *arguments: Any) -> Any:
+    def __call__(self, *arguments: Any, **named: Any) -> Any:
         if not self._is_open:
             self._open()
         versions = len(self._compiled.signatures)
         try:
-            returned = self._compiled(*arguments)
+            returned = self._compiled(*arguments, **named)
         except OSError:  # no kernel raises this: the cache could not be read or written
             if len(self._compiled.signatures) == versions:
                 self._compiled = numba.njit(**_OPTIONS)(self._function)
-            return self._compiled(*arguments)
+            return self._compiled(*arguments, **named)
         if len(self._compiled.signatures) > versions and self._compiled.stats.cache_misses:
             with self._lock, suppress(OSError):
                 self._seal.write_bytes(self._checksum())
