@@ -83,8 +83,8 @@ def reading_text(path: Path, encoding: str, remedy: str) -> Iterator[TextIO]:
         if isinstance(error, InputError):
             raise
         raise InputError(
-            f"{path} is not {encoding.upper().removesuffix('-SIG')} text. Save it in UTF-8, or name its encoding, as in "
-            "--encoding cp1252 or --encoding utf-16."
+            f"{path} is not {encoding.upper().removesuffix('-SIG')} text. Save it in UTF-8, or name its "
+            "encoding, as in --encoding cp1252 or --encoding utf-16."
         ) from None
 
 

@@ -252,6 +252,7 @@ def test_the_default_labels_of_a_frame_get_a_note(read_csv):
         (CELLS.to_csv(), "one cell.* Pivot .*--names"),
         (CELLS.to_csv(index=False), "one cell"),
         (CELLS.to_csv(index=False, header=False), "one cell"),
+        (CELLS.iloc[:, ::-1].to_csv(index=False), "one cell"),
         (CELLS[1:].to_csv(index=False), "one cell"),
         (CELLS.assign(loss=-CELLS.payoff).to_csv(index=False), "one cell"),
         ("a,l,3\na,r,1\nb,l,2\nb,r,4\n", "one cell"),

@@ -5,7 +5,7 @@ import re
 import reprlib
 from collections.abc import Sequence
 from dataclasses import replace
-from itertools import pairwise
+from itertools import combinations, pairwise
 
 from minimaxcal.core.budget import Budget
 from minimaxcal.core.errors import InputError
@@ -40,7 +40,6 @@ _PAYOFF = re.compile(
 )
 _PAIR = re.compile(r"\(?(-?\d{1,9}), ?(-?\d{1,9})\)?")
 _WHOLE = re.compile(r"-?\d{1,9}"), re.compile(r"-?\d{1,9}\.0+")
-_ROW_COLUMN_AND_BOTH = slice(0, 1), slice(1, 2), slice(0, 2)
 _YEARS = range(1900, 2100)
 
 
@@ -227,15 +226,18 @@ def _require_no_list_of_cells(lines: list[Row]) -> None:
         rows = [cells[1:] for cells in rows]
     if (width := min(map(len, rows), default=0)) < 3:
         return
-    firsts, seconds, pairs = (len({tuple(row[part]) for row in rows}) for part in _ROW_COLUMN_AND_BOTH)
-    # Many matrices of small numbers pass that test, such as the identity, so they must have a list's shape.
-    is_listed = (has_header or len(rows) > 3) if width == 3 else (has_header and firsts * seconds == pairs)
-    if is_listed and max(firsts, seconds) < pairs == len(rows):
-        raise InputError(
-            "Each line seems to hold one cell, as (row, column, payoff). Pivot the table into a matrix, as "
-            "pandas' frame.pivot(index=ROW, columns=COLUMN, values=PAYOFF) does. If it is a matrix already, "
-            + _SAY_NAMES
-        )
+    for first, second in combinations(range(3), 2):
+        pairs = {(row[first], row[second]) for row in rows}
+        sizes = [len(set(side)) for side in zip(*pairs, strict=True)]
+        # Many matrices of small numbers pass such a test, as the identity does, so a list's shape is needed.
+        is_usual = (width, second) == (3, 1) and (has_header or len(rows) > 3)
+        is_complete = has_header and sizes[0] * sizes[1] == len(pairs)
+        if max(sizes) < len(pairs) == len(rows) and (is_usual or is_complete):
+            raise InputError(
+                "Each line seems to hold one cell, as (row, column, payoff). Pivot the table into a matrix, "
+                "as pandas' frame.pivot(index=ROW, columns=COLUMN, values=PAYOFF) does. If it is a matrix "
+                f"already, {_SAY_NAMES}"
+            )
 
 
 def _with_empty_ends(lines: list[Row], text: str, separator: str) -> list[Row]:
