@@ -14,11 +14,12 @@ from minimaxcal.core.rationals import read_number
 from minimaxcal.core.tables import html_table, text_table
 from minimaxcal.evidence.verdicts import RELATIONS, Verdict, brief, decide, grid_label, known
 from minimaxcal.games.calibration import CalibrationGame
+from minimaxcal.games.families import grid_text
 from minimaxcal.games.grid import GRID_NAMES, Grid, read_grid
 from minimaxcal.games.measures.custom import UserMeasure
 from minimaxcal.games.repeated import RepeatedGame
 from minimaxcal.result import Result
-from minimaxcal.sweeps.plan import Counts, grid_text, read_counts
+from minimaxcal.sweeps.parameters import Counts, read_counts
 
 # A float such as 1 / 3 is taken to be within this many steps of the number that was meant.
 _FLOAT_STEPS = 4

@@ -2,9 +2,9 @@
 
 from minimaxcal.core.errors import InputError
 from minimaxcal.core.rationals import Rational, short_fraction_text
+from minimaxcal.games.families import grid_text
 from minimaxcal.games.grid import Grid, grid_name
 from minimaxcal.result import Result, proven
-from minimaxcal.sweeps.plan import grid_text
 
 RELATIONS = ("<=", "<", "==", ">=", ">")
 

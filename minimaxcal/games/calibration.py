@@ -10,11 +10,12 @@ from gmpy2 import mpq
 
 from minimaxcal.core.errors import InputError
 from minimaxcal.core.rationals import read_count, to_fraction
-from minimaxcal.games.grid import Grid, require_listed_order
+from minimaxcal.games.grid import Grid, grid_name, require_listed_order
 from minimaxcal.games.measures import MEASURES, read_measure
 from minimaxcal.games.measures.custom import UserMeasure
 from minimaxcal.games.measures.measure import Measure
 from minimaxcal.games.repeated import ADVERSARIES, Changes, Renaming, RepeatedGame, Rules, read_choice
+from minimaxcal.games.traits import Traits
 
 
 @dataclass(frozen=True)
@@ -68,6 +69,15 @@ class CalibrationGame(RepeatedGame):
     def error(self, history: Iterable[Sequence[Any]]) -> Fraction:
         """The exact measure of a record of play, averaged over its own length."""
         return record_error(self.rules, history)
+
+    def traits(self) -> Traits:
+        grid = grid_name(self.grid) or ",".join(map(str, self.grid))
+        return Traits(grid, self.rules.measure.name, self.adversary, self.horizon)
+
+    def definition(self) -> object:
+        if (measure := self.rules.measure) not in MEASURES.values():
+            return None
+        return "calibration", self.grid, self.horizon, measure.name, self.adversary
 
 
 def record_error(rules: Rules, history: Iterable[Sequence[Any]]) -> Fraction:

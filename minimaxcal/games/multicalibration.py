@@ -23,6 +23,7 @@ from minimaxcal.games.repeated import (
     read_chances,
     read_contexts,
 )
+from minimaxcal.games.traits import Traits
 
 Groups = Mapping[Any, Iterable[Hashable]]
 
@@ -126,6 +127,14 @@ class MulticalibrationGame(RepeatedGame):
     def error(self, history: Iterable[Sequence[Any]]) -> Fraction:
         """The largest of the groups' exact measures on a record of play, averaged over its whole length."""
         return record_error(self.rules, history)
+
+    def traits(self) -> Traits:
+        return self.plain.traits()._replace(measure=self.rules.measure.name)
+
+    def definition(self) -> object:
+        numbers, plain = {name: c for c, name in enumerate(self.contexts)}, self.plain.definition()
+        groups = [[numbers[name] for name in group] for group in self.groups.values()]
+        return plain and ("groups", plain, groups, self.rules.chances)
 
 
 class _MulticalibrationRules(Rules):

@@ -14,6 +14,7 @@ from minimaxcal.core.rationals import read_count, read_number
 from minimaxcal.games.measures import VECTOR_MEASURES, read_measure
 from minimaxcal.games.measures.custom import from_vertices
 from minimaxcal.games.measures.measure import Measure
+from minimaxcal.games.measures.swap_regret import swap_regret
 from minimaxcal.games.repeated import (
     ADVERSARIES,
     Changes,
@@ -25,6 +26,7 @@ from minimaxcal.games.repeated import (
     read_choice,
     read_contexts,
 )
+from minimaxcal.games.traits import NO_GRID, Traits
 
 Vector = tuple[Fraction, ...]
 
@@ -151,6 +153,18 @@ class VectorGame(RepeatedGame):
         rules = VectorRules(payoffs.steps, self.horizon, measure, contexts, self.chances)
         object.__setattr__(self, "rules", rules)
         rules.check_measure()
+
+    def traits(self) -> Traits:
+        return Traits(NO_GRID, self.rules.measure.name, self.adversary, self.horizon)
+
+    def definition(self) -> object:
+        rules, steps, measure = self.rules, self.payoffs.steps, self.measure
+        if not isinstance(measure, tuple):  # the vertices are data already
+            if rules.measure not in (*VECTOR_MEASURES.values(), swap_regret(rules.shape[0])):
+                return None
+            measure = rules.measure.name
+        payoffs = steps.table, steps.scale, steps.losses, len(rules.contexts), rules.chances
+        return "vector", payoffs, self.horizon, measure, self.adversary
 
     def __repr__(self) -> str:
         listed = isinstance(self.measure, tuple)

@@ -6,7 +6,7 @@ import pandas as pd
 
 from minimaxcal.core.errors import InputError
 from minimaxcal.games.repeated import read_choice
-from minimaxcal.sweeps.plan import Counts, read_counts
+from minimaxcal.sweeps.parameters import Counts, read_counts
 
 QUANTITIES = ("value", "round-to-nearest")
 
@@ -27,7 +27,7 @@ def known_values(
     -------
     pandas.DataFrame
         The columns `quantity`, `N`, `T`, the proven bounds `lower` and `upper`, and their midpoint `value`.
-        Large games have wide brackets, so cite the bounds.
+        Large games have wide brackets, so cite the bounds. `grid`, `measure` and `adversary` name the game.
 
     Raises
     ------
@@ -51,4 +51,4 @@ def known_values(
     if chosen.empty:
         reach = ", ".join(f"{t} for N = {n}" for n, t in table.groupby("N")["T"].max().items())
         raise InputError(f"The table has no such game. Its largest T is {reach}. Use solve or sweep.")
-    return chosen.reset_index(drop=True)
+    return chosen.reset_index(drop=True).assign(grid="midpoints", measure="ece", adversary="adaptive")

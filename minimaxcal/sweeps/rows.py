@@ -3,6 +3,7 @@
 import math
 import reprlib
 import time
+from collections.abc import Callable
 from dataclasses import dataclass, replace
 from decimal import ROUND_CEILING, ROUND_FLOOR
 from fractions import Fraction
@@ -11,20 +12,19 @@ from typing import Any
 from minimaxcal.core.budget import spending
 from minimaxcal.core.errors import InputError, SolverError, TooLargeError
 from minimaxcal.core.rationals import decimal_text, float_above, float_below, fraction_text
-from minimaxcal.games.repeated import RepeatedGame
+from minimaxcal.games.traits import Traits
 from minimaxcal.players.user_strategies import StateMachine
-from minimaxcal.result import SEARCH, Result, is_open_ended, known_value
+from minimaxcal.result import Result, is_open_ended, known_value
 from minimaxcal.solvers.value import solve
 from minimaxcal.solvers.worst import worst_case
-from minimaxcal.sweeps.plan import MINIMAX_NAMES, Key, Limits, Plan, Subject
+from minimaxcal.sweeps.parameters import Point
+from minimaxcal.sweeps.request import MINIMAX_NAMES, Key, Limits, MadeGame, SweepRequest
 
 STATUSES = SOLVED, WIDE, REFUSED, FAILED = ("solved", "wide", "refused", "failed")
 # Every reader of CSV, spreadsheets included, takes this many decimals to the same float.
 BOUND_PLACES = 15
 # Part of the file's format: it begins the note of a row whose upper bound is the largest possible error.
 OPEN_ENDED = "Only a lower bound is known."
-# A search whose bounds are this close has found the worst case.
-_CLOSED_WIDTH = 1e-9
 
 
 @dataclass(frozen=True)
@@ -43,6 +43,9 @@ class Row:
     method: str | None = None
     # The built-in name that the label stood for. None for a user's function, or if it was not recorded.
     stands_for: str | None = None
+    traits: Traits = Traits()  # noqa: RUF009
+    # Empty if none was taken, or if the game's data cannot be pinned down.
+    fingerprint: str = ""
 
     def is_final(self, limits: Limits) -> bool:
         """Whether solving the game again, within `limits`, would give nothing more."""
@@ -69,10 +72,8 @@ class Row:
     def _width(self) -> float:
         return float("inf") if self.lower is None or self.upper is None else self.upper - self.lower
 
-    def to_dict(self) -> dict[str, Any]:
+    def figures(self) -> dict[str, Any]:
         return {
-            "N": self.key.size,
-            "T": self.key.horizon,
             "value": self.value,
             "lower": self.lower,
             "upper": self.upper,
@@ -81,34 +82,35 @@ class Row:
             "status": self.status,
             "note": self.note,
             "seconds": self.seconds,
-            "quantity": self.key.quantity,
         }
 
 
-def solve_row(plan: Plan, key: Key, limits: Limits) -> Row:
-    game, started = plan.game(key.size, key.horizon), time.monotonic()
+def solve_row(request: SweepRequest, key: Key, limits: Limits, make: Callable[[Point], MadeGame]) -> Row:
+    started, made = time.monotonic(), MadeGame(None, Traits(), "")
 
     def row(status: str, note: str) -> Row:
-        seconds, name = round(time.monotonic() - started, 3), plan.quantities[key.quantity]
+        seconds, name = round(time.monotonic() - started, 3), request.quantities[key.quantity]
+        bare = Row(key, status, " ".join(note.split()), limits, seconds)
         stands_for = name if isinstance(name, str) else None
-        return Row(key, status, " ".join(note.split()), limits, seconds, stands_for=stands_for)
+        return replace(bare, stands_for=stands_for, traits=made.traits, fingerprint=made.fingerprint)
 
     try:
         with spending(*limits):
-            result = _answer(plan, game, key.quantity)
+            made = make(key.point)
+            result = _answer(request, made.game, key)
     except TooLargeError as refusal:
         return row(REFUSED, str(refusal))
     except SolverError as failure:
         return row(FAILED, str(failure))
     except MemoryError:
         return row(FAILED, "Memory ran out. Set --max-memory lower, or use fewer workers.")
-    asked = plan.tolerance or (_CLOSED_WIDTH if result.method == SEARCH else math.inf)
-    wide = result.upper - result.lower > asked
+    value = known_value(result)
+    wide = value is None or result.upper - result.lower > (request.tolerance or math.inf)
     notes = [OPEN_ENDED, *result.notes] if is_open_ended(result) else result.notes
     # Rounding to a float first keeps each bound true both as a decimal and as the float nearest to that.
     return replace(
         row(WIDE if wide else SOLVED, " ".join(notes)),
-        value=float(result.lower) if known_value(result) is None else result.value,
+        value=value,
         lower=float(decimal_text(float_below(result.lower), BOUND_PLACES, ROUND_FLOOR)),
         upper=float(decimal_text(float_above(result.upper), BOUND_PLACES, ROUND_CEILING)),
         exact=result.exact,
@@ -116,24 +118,18 @@ def solve_row(plan: Plan, key: Key, limits: Limits) -> Row:
     )
 
 
-def _answer(plan: Plan, game: RepeatedGame, label: str) -> Result:
-    subject = plan.quantities[label]
-    options: dict[str, Any] = {"exact": plan.exact, "tolerance": plan.tolerance}
-    if subject in MINIMAX_NAMES:
-        return solve(game, method=plan.method, **options)
+def _answer(request: SweepRequest, game: object, key: Key) -> Result:
+    subject, hint = request.quantities[key.quantity], ""
+    options: dict[str, Any] = {"exact": request.exact, "tolerance": request.tolerance}
     try:
-        return worst_case(game, _forecaster(subject, game), **options)
+        if subject in MINIMAX_NAMES:
+            return solve(game, method=request.method, **options)
+        forecaster = subject if isinstance(subject, str | StateMachine) else subject(game)
+        if not (callable(forecaster) or isinstance(forecaster, str)):  # as a matrix's strategy may be
+            hint = (
+                f" Its function returned {reprlib.repr(forecaster)}. It is called with the game, "
+                "so give a strategy f that is itself a function as `lambda game: f`."
+            )
+        return worst_case(game, forecaster, **options)
     except InputError as error:
-        raise InputError(f"For {label} at {game.rules.label}: {error}") from error
-
-
-def _forecaster(subject: Subject, game: RepeatedGame) -> object:
-    if isinstance(subject, str | StateMachine):
-        return subject
-    built = subject(game)
-    if not (callable(built) or isinstance(built, str)):
-        raise InputError(
-            f"Its function returned {reprlib.repr(built)}, which is no forecaster. It is called with the "
-            "game, so give a function f of the history as `lambda game: f`."
-        )
-    return built
+        raise InputError(f"For {key.quantity} at {request.place(key.point)}: {error}{hint}") from error

@@ -7,18 +7,20 @@ from collections import Counter, deque
 from collections.abc import Callable, Iterable, Mapping
 from concurrent.futures import CancelledError
 from dataclasses import replace
-from functools import partial
+from functools import lru_cache, partial
 from typing import Any, NamedTuple
 
 import distributed
 
-from minimaxcal.core.budget import DEFAULT_SECONDS, Budget
+from minimaxcal.core.budget import DEFAULT_SECONDS, Budget, spending
 from minimaxcal.core.errors import InputError, SolverError, TooLargeError
+from minimaxcal.games.repeated import RepeatedGame
 from minimaxcal.solvers.dispatch import estimate
 from minimaxcal.solvers.named import backup_of
 from minimaxcal.solvers.question import Question
 from minimaxcal.sweeps.cluster import require_same_python
-from minimaxcal.sweeps.plan import MINIMAX_NAMES, Key, Limits, Plan
+from minimaxcal.sweeps.parameters import Point
+from minimaxcal.sweeps.request import MINIMAX_NAMES, Key, Limits, SweepRequest
 from minimaxcal.sweeps.rows import FAILED, REFUSED, WIDE, Row
 from minimaxcal.sweeps.worker_jobs import Jobs
 
@@ -90,9 +92,11 @@ class Dispatcher:
     would move them without regard to their memory, and would strand them if every worker died at once.
     """
 
-    def __init__(self, client: Any, plan: Plan, limits: Limits, save: Callable[[Row], None]) -> None:
-        self._client, self._plan, self._limits, self._save = client, plan, limits, save
-        self._jobs, self._roster = Jobs(plan), _Roster(client)
+    def __init__(
+        self, client: Any, request: SweepRequest, limits: Limits, save: Callable[[Row], None]
+    ) -> None:
+        self._client, self._request, self._limits, self._save = client, request, limits, save
+        self._jobs, self._roster = Jobs(request), _Roster(client)
         self._default_memory = Budget.of().memory
         self._waiting: deque[tuple[float, Key]] = deque()
         self._running: dict[Any, tuple[Key, Claim]] = {}
@@ -101,7 +105,8 @@ class Dispatcher:
         self._arrived = threading.Event()
 
     def solve(self, keys: list[Key]) -> None:
-        self._waiting.extend(sorted((_need(self._plan, key), key) for key in keys))
+        make = lru_cache(maxsize=1)(self._request.game)
+        self._waiting.extend(sorted((_need(self._request, key, self._limits, make), key) for key in keys))
         while self._waiting or self._running:
             workers = self._roster.available()
             placement = Placement(workers, self._limits.memory, self._default_memory)
@@ -202,16 +207,21 @@ class _Roster:
             raise SolverError(f"The connection to the Dask scheduler was lost. {_RESUME}") from error
 
 
-def _need(plan: Plan, key: Key) -> float:
+def _need(request: SweepRequest, key: Key, limits: Limits, make: Callable[[Point], object]) -> float:
     """The bytes to set aside. Without an estimate, a game starts with an equal share of its machine."""
-    subject, game = plan.quantities[key.quantity], plan.game(key.size, key.horizon)
-    if subject in MINIMAX_NAMES:
-        question = Question(game, exact=plan.exact, tolerance=plan.tolerance, method=plan.method)
-    elif backup := backup_of(game, subject):
-        question = Question(game, backup, exact=plan.exact, tolerance=plan.tolerance)
-    else:  # an estimate would need the forecaster, whose building is the worker's job
-        return 0
+    subject = request.quantities[key.quantity]
+    precision: dict[str, Any] = {"exact": request.exact, "tolerance": request.tolerance}
     try:
+        with spending(*limits):
+            game = make(key.point)
+        if not isinstance(game, RepeatedGame):  # the linear program has no estimate
+            return 0
+        if subject in MINIMAX_NAMES:
+            question = Question(game, method=request.method, **precision)
+        elif backup := backup_of(game, subject):
+            question = Question(game, backup, **precision)
+        else:  # an estimate would need the forecaster, whose building is the worker's job
+            return 0
         memory, _ = estimate(question)
         return _ESTIMATE_MARGIN * memory
     except (TooLargeError, OverflowError):

@@ -1,42 +1,33 @@
-"""`sweep`: solve the rows that are still to do, save each as it arrives, and return them as a frame."""
+"""`sweep`: read its arguments, run it, and return its rows as a frame."""
 
-import multiprocessing
 from collections.abc import Callable, Iterable, Mapping
-from contextlib import ExitStack
 from fractions import Fraction
 from typing import Any
 
 from minimaxcal.core import lazy_pandas as pd
-from minimaxcal.core import progress
 from minimaxcal.core.budget import Budget
 from minimaxcal.core.errors import InputError
 from minimaxcal.core.quantities import read_size
-from minimaxcal.core.rationals import fraction_text, read_count, short_fraction_text
-from minimaxcal.files.latex import LATEX, write_latex
-from minimaxcal.files.writing import PathLike, require_distinct, require_writable
-from minimaxcal.games.families import Variant, read_variant
+from minimaxcal.core.rationals import fraction_text, short_fraction_text
+from minimaxcal.files.writing import PathLike
+from minimaxcal.games.families import Family, grid_text, read_variant
 from minimaxcal.games.measures.custom import UserMeasure
 from minimaxcal.games.multicalibration import Groups
 from minimaxcal.solvers.question import read_tolerance
-from minimaxcal.sweeps.plan import (
-    NO_GRID,
-    Counts,
-    Key,
-    Limits,
-    Plan,
-    Quantities,
-    grid_text,
-    read_quantities,
-)
-from minimaxcal.sweeps.rows import Row, solve_row
-from minimaxcal.sweeps.sweep_file import SWEEP_FILE, opened
-from minimaxcal.sweeps.tables import latex_tables
+from minimaxcal.sweeps.columns import TRAITS
+from minimaxcal.sweeps.parameters import Counts, read_counts, read_parameters
+from minimaxcal.sweeps.request import Limits, Quantities, SweepRequest, read_quantities
+from minimaxcal.sweeps.rows import Row
+from minimaxcal.sweeps.running import run
+from minimaxcal.sweeps.tables import TableLayout
 
 
 def sweep(
-    N: Counts | None,
-    T: Counts,
+    N: Counts | None = None,
+    T: Counts | None = None,
     *,
+    game: Callable[..., object] | None = None,
+    over: Mapping[str, Any] | None = None,
     grid: str | Iterable[object] = "midpoints",
     measure: str | UserMeasure = "ece",
     adversary: str = "adaptive",
@@ -50,18 +41,27 @@ def sweep(
     tolerance: float | None = None,
     out: PathLike | None = None,
     latex: PathLike | None = None,
+    across: str | None = None,
+    totals: bool = False,
     overwrite: bool = False,
     workers: int | None = None,
     scheduler: str | None = None,
     max_memory: int | str | None = None,
     max_seconds: float | None = None,
 ) -> "pd.DataFrame":
-    """Find the minimax value, or forecasters' worst cases, for every pair of N and T.
+    """Find the minimax value, or forecasters' worst cases, of many games.
+
+    Give `game` and `over` for any games, or `N` and `T` for those of calibration or of experts.
 
     Parameters
     ----------
     N, T : int, iterable of int, or str
         A string such as ``"2:4"`` includes both ends. N may be None if `grid` lists its points.
+    game : function
+        It takes the parameters as keywords, and returns anything that `solve` takes. The same
+        arguments must give the same game.
+    over : mapping
+        From each parameter's name to a list of its values. Every combination is solved.
     grid : str or Grid
         ``"midpoints"``, ``"right"``, ``"endpoints"``, or one grid.
     measure, adversary
@@ -77,10 +77,15 @@ def sweep(
     method, exact, tolerance
         As for `solve` and `worst_case`. The method applies to the value alone.
     out : path, optional
-        A CSV file that gets each row as it arrives. If it exists, the sweep resumes from it. Rows for
-        your own functions are solved again, and the file is refused if they now come out otherwise.
+        A CSV file that gets each row as it arrives. If it exists, the sweep resumes from it, unless one of
+        its games has changed. Rows that rest on a measure or a forecaster of your own are solved again, and
+        the file is refused if they now come out otherwise.
     latex : path, optional
         A file for a booktabs table of the proven digits.
+    across : str, optional
+        The parameter whose values head that table's columns.
+    totals : bool
+        That table shows totals over the rounds, in place of means. The frame and `out` keep the values.
     overwrite : bool
         Let `out` and `latex` replace files that minimaxcal did not write. A sweep file is still resumed.
     workers : int, optional
@@ -93,36 +98,79 @@ def sweep(
     Returns
     -------
     pandas.DataFrame
-        A row for each game and `quantity`: the floats `value`, `lower` and `upper`, the Fraction `exact`
-        where it is known, and a `status`. A refused row's `note` says why. Where `method` is ``"search"``,
-        only the interval is known, and `value` is its lower end.
+        A row for each game and `quantity`: the parameters, the floats `value`, `lower` and `upper`, the
+        Fraction `exact` where it is known, and a `status`. A refused row's `note` says why. After a search
+        that leaves an interval, `value` is empty.
 
     Examples
     --------
     >>> import minimaxcal as mc
-    >>> mc.sweep(2, "1:3", exact=True)["exact"].tolist()
-    [Fraction(1, 2), Fraction(5, 12), Fraction(169, 432)]
+    >>> print(*mc.sweep(2, "1:3", exact=True)["exact"])
+    1/2 5/12 169/432
+    >>> print(*mc.sweep(game=lambda a: [[a, 0], [0, 1]], over={"a": [1, 2, 3]}, exact=True)["exact"])
+    1/2 2/3 3/4
     """
-    variant = read_variant(N, grid, measure, groups, chances, experts, regret)
-    plan = read_plan(grid, measure, adversary, quantity, method, exact, tolerance, variant)
-    keys, limits = plan.keys(N if experts is None else experts, T), read_limits(max_memory, max_seconds)
-    return frame(plan, run(plan, keys, limits, out, latex, overwrite, workers, scheduler))
+    quantity = read_quantities(quantity)
+    if game is None and over is None:
+        game, over = read_family(N, T, grid, measure, adversary, groups, chances, experts, regret, quantity)
+    else:
+        unset = {"N": N, "T": T, "groups": groups, "chances": chances, "experts": experts, "regret": regret}
+        usual = {
+            "grid": (grid, "midpoints"),
+            "measure": (measure, "ece"),
+            "adversary": (adversary, "adaptive"),
+        }
+        given = [name for name, option in unset.items() if option is not None]
+        given += [
+            name for name, (option, text) in usual.items() if not isinstance(option, str) or option != text
+        ]
+        if given:
+            raise InputError(f"With `game`, your function sets {given[0]}. To vary it, put it in `over`.")
+    request = read_request(game, over, quantity, method, exact, tolerance)
+    if latex is None and (totals or across is not None):
+        raise InputError(
+            "`across` and `totals` shape the LaTeX table, so give `latex` too. "
+            "For a picture of totals, use plot_values(frame, totals=True)."
+        )
+    layout, limits = TableLayout.of(request, across, totals), read_limits(max_memory, max_seconds)
+    return frame(request, run(request, limits, out, latex, layout, overwrite, workers, scheduler))
 
 
-def read_plan(
+def read_family(
+    sizes: Counts | None,
+    horizons: Counts | None,
     grid: str | Iterable[object],
     measure: str | UserMeasure,
     adversary: str,
+    groups: Groups | None,
+    chances: Mapping[Any, Any] | None,
+    experts: Counts | None,
+    regret: str | None,
     quantity: Quantities,
-    method: str,
-    exact: bool,
-    tolerance: float | None,
-    variant: Variant,
-) -> Plan:
-    quantities, width = read_quantities(quantity), read_tolerance(tolerance)
-    has_own = not all(isinstance(given, str) for given in (measure, *quantities.values()))
-    points = NO_GRID if variant.regret else grid_text(grid, by_position=has_own)
-    return Plan(points, measure, adversary, quantities, method, bool(exact), width, variant)
+) -> tuple[Family, dict[str, list[int]]]:
+    """The `game` and `over` that these options stand for. A game that does not exist is refused at once."""
+    if horizons is None:
+        raise InputError("A sweep needs numbers of rounds: give -T, as in -T 1:30; or `game` and `over`.")
+    variant = read_variant(sizes, grid, measure, groups, chances, experts, regret)
+    has_own = not all(isinstance(given, str) for given in (measure, *read_quantities(quantity).values()))
+    family = Family(variant, grid_text(grid, by_position=has_own), measure, adversary)
+    if experts is None:
+        ns = read_counts(family.listed_size if sizes is None else sizes, "N")
+    else:
+        ns = read_counts(experts, "experts")
+    ts = read_counts(horizons, "T")
+    family(ns[0], ts[0])
+    family(ns[-1], ts[-1])
+    return family, {"N": ns, "T": ts}
+
+
+def read_request(
+    make: Any, over: object, quantity: Quantities, method: str, exact: bool, tolerance: float | None
+) -> SweepRequest:
+    asked = read_quantities(quantity), method, bool(exact), read_tolerance(tolerance)
+    request = SweepRequest(make, read_parameters(over), *asked)
+    request.check()
+    return request
 
 
 def read_limits(max_memory: int | str | None, max_seconds: float | None) -> Limits:
@@ -130,92 +178,22 @@ def read_limits(max_memory: int | str | None, max_seconds: float | None) -> Limi
     return Limits(None if max_memory is None else read_size(max_memory), max_seconds and seconds)
 
 
-def run(
-    plan: Plan,
-    keys: list[Key],
-    limits: Limits,
-    out: PathLike | None,
-    latex: PathLike | None,
-    overwrite: bool,
-    workers: int | None,
-    scheduler: str | None,
-) -> list[Row]:
-    """The rows of the games in `keys`."""
-    if workers is not None:
-        workers = read_count(workers, "The number of workers")
-        if scheduler is not None:
-            raise InputError("--workers starts a cluster and --scheduler joins one. Give only one of them.")
-        if getattr(multiprocessing.current_process(), "_inheriting", False):
-            # This is a worker, importing a script that has no guard. The sweep that started it says so.
-            raise SystemExit(1)
-    require_writable(out, SWEEP_FILE, overwrite=overwrite)
-    require_writable(latex, LATEX, overwrite=overwrite)
-    require_distinct(out, latex)
-    with ExitStack() as stack:
-        file = None if out is None else stack.enter_context(opened(out, plan))
-        rows, doubted = (file.trusted(), file.doubted()) if file else ({}, {})
-        again = [key for key in keys if key in doubted]
-        new = [key for key in keys if key not in doubted and not (key in rows and rows[key].is_final(limits))]
-        advance = stack.enter_context(progress.task("Sweep", count := len(again) + len(new)))
-        solve = _solver(stack, plan, limits, workers and min(workers, count), scheduler if count else None)
-
-        def confirm(row: Row) -> None:
-            if row.contradicts(doubted[row.key]):
-                raise InputError(
-                    f"In {out}, {row.key.quantity!r} stands for another forecaster: its worst case at "
-                    f"{plan.size_name} = {row.key.size}, T = {row.key.horizon} differs. "
-                    "Choose another label or file."
-                )
-            rows[row.key] = row
-            advance(1)
-
-        def save(row: Row) -> None:
-            rows[row.key] = row.or_better(rows.get(row.key))
-            if file:
-                file.add(rows[row.key])
-            advance(1)
-
-        if file and again:
-            # Nothing is written until all agree, so a file that is refused is left as it is.
-            solve(again, confirm)
-            file.rows |= {key: rows[key] for key in again if rows[key].has_bounds}
-            file.rewrite()
-        if new:
-            solve(new, save)
-    found = [rows[key] for key in keys]
-    if latex is not None:
-        write_latex(latex_tables(plan, found), latex, overwrite=overwrite)
-    return found
-
-
-def _solver(
-    stack: ExitStack, plan: Plan, limits: Limits, workers: int | None, scheduler: str | None
-) -> Callable[[list[Key], Callable[[Row], None]], None]:
-    """A function that hands over each game's row as it arrives. A cluster lasts as long as `stack`."""
-    if workers or scheduler:
-        from minimaxcal.sweeps import cluster, scheduling
-
-        client = stack.enter_context(cluster.connected(workers, scheduler))
-        return lambda keys, save: scheduling.Dispatcher(client, plan, limits, save).solve(keys)
-
-    def solve(keys: list[Key], save: Callable[[Row], None]) -> None:
-        for key in keys:
-            save(solve_row(plan, key, limits))
-
-    return solve
-
-
-def frame(plan: Plan, rows: list[Row]) -> "pd.DataFrame":
-    table = pd.DataFrame([row.to_dict() for row in rows])
-    quantity = table.pop("quantity")
-    return table.astype(dict.fromkeys(("value", "lower", "upper"), float)).assign(
-        exact=pd.Series([_printable(row.exact) for row in rows], dtype=object),
-        grid=plan.grid,
-        measure=plan.measure_name,
-        adversary=plan.adversary,
-        quantity=quantity,
-        **plan.variant.columns,
-    )
+def frame(request: SweepRequest, rows: list[Row]) -> "pd.DataFrame":
+    columns: dict[str, Any] = {}
+    for i, (name, values) in enumerate(request.parameters.items()):
+        is_mixed = len(set(map(type, values.values()))) > 1
+        columns[name] = pd.Series(
+            [values[row.key.point[i]] for row in rows], dtype=object if is_mixed else None
+        )
+    figures = pd.DataFrame([row.figures() for row in rows])
+    columns |= figures.astype(dict.fromkeys(("value", "lower", "upper"), float)).items()
+    columns["exact"] = pd.Series([_printable(row.exact) for row in rows], dtype=object)
+    for name in TRAITS:
+        columns.setdefault(name, [getattr(row.traits, name) for row in rows])
+    columns["quantity"] = [row.key.quantity for row in rows]
+    if request.family:
+        return pd.DataFrame(columns | request.family.columns)
+    return pd.DataFrame(columns | {"divisor": pd.Series([row.traits.divisor for row in rows], dtype="Int64")})
 
 
 class _LongFraction(Fraction):

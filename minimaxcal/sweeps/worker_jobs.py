@@ -10,14 +10,14 @@ from pathlib import Path
 import cloudpickle
 
 from minimaxcal.core.errors import InputError
-from minimaxcal.sweeps.plan import Key, Limits, Plan
+from minimaxcal.sweeps.request import Key, Limits, SweepRequest
 from minimaxcal.sweeps.rows import Row, solve_row
 
 
 class Jobs:
     """Jobs are nested functions, which are pickled whole, so that opening one imports nothing of ours."""
 
-    def __init__(self, plan: Plan) -> None:
+    def __init__(self, request: SweepRequest) -> None:
         def installed() -> str:
             """The version, and a hash of the sources, since clones at different commits share a version."""
             package = importlib.import_module("minimaxcal")
@@ -26,17 +26,18 @@ class Jobs:
             version = getattr(package, "__version__", "0.1.0")  # the first release did not say
             return f"{version} (sources {digest[:8]})"
 
-        self._plan, self._installed, self._version = plan, installed, installed()
+        self._request, self._installed, self._version = request, installed, installed()
         # The workers that are known to have this version.
         self.checked: set[str] = set()
 
     def job(self, address: str, key: Key, limits: Limits, threads: int) -> Callable[[], Row | str]:
         """A function that returns the row, or the reason why this worker cannot find it."""
+        request = self._request.only(key.point)
         try:
-            work = cloudpickle.dumps(partial(_solve_on_worker, self._plan, key, limits, threads))
+            work = cloudpickle.dumps(partial(_solve_on_worker, request, key, limits, threads))
         except (pickle.PicklingError, TypeError) as error:
             raise InputError(
-                f"Your measure or forecaster cannot be sent to a worker: {error}. "
+                f"Your game, measure or forecaster cannot be sent to a worker: {error}. "
                 "Create that object inside your function, or leave out the cluster."
             ) from error
         installed, version, checked = self._installed, self._version, address in self.checked
@@ -59,13 +60,13 @@ class Jobs:
         return run
 
 
-def _solve_on_worker(plan: Plan, key: Key, limits: Limits, threads: int) -> Row:
+def _solve_on_worker(request: SweepRequest, key: Key, limits: Limits, threads: int) -> Row:
     from numba import config
 
     # The compiled pass sizes its own pool by this setting, which by default counts every core of the host.
     usual = config.NUMBA_NUM_THREADS
     config.NUMBA_NUM_THREADS = min(threads, usual)
     try:
-        return solve_row(plan, key, limits)
+        return solve_row(request, key, limits, request.made)
     finally:
         config.NUMBA_NUM_THREADS = usual

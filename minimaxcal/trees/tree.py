@@ -2,11 +2,13 @@
 
 import reprlib
 from collections.abc import Callable
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from typing import Any
 
 from minimaxcal.core.budget import spending
 from minimaxcal.core.errors import InputError
+from minimaxcal.core.rationals import fraction_text
+from minimaxcal.games.traits import Traits
 from minimaxcal.trees.builder import coarsened
 from minimaxcal.trees.graphs import from_graph, to_graph
 from minimaxcal.trees.nodes import CHANCE, InformationSet, Nodes
@@ -39,6 +41,8 @@ class Tree:
     comment: str
     # Solvers read a tree through `nodes`, which is not a public name.
     nodes: Nodes
+    # In the tree of a game of rounds, each payoff is a total divided by this.
+    divisor: int | None = field(default=None, compare=False)
 
     @property
     def notes(self) -> tuple[str, ...]:
@@ -107,6 +111,17 @@ class Tree:
         """
         with spending():
             return cls(*from_graph(graph))
+
+    def traits(self) -> Traits:
+        return Traits(divisor=self.divisor)
+
+    def definition(self) -> object:
+        # Names change no figure, and are left out.
+        nodes = self.nodes
+        sets = [(found.player, found.probabilities) for found in nodes.information]
+        payoffs = [None if payoff is None else fraction_text(payoff) for payoff in nodes.payoffs]
+        rounding = fraction_text(nodes.margin), nodes.exact
+        return "tree", nodes.parents, nodes.actions, nodes.sets, sets, payoffs, rounding, self.divisor
 
     def __len__(self) -> int:
         return len(self.nodes)

@@ -48,7 +48,8 @@ def assert_inside(ax):
 
 def table(*rows):
     """Results for N = 2, as a user would type them."""
-    return pd.DataFrame(rows, columns=["quantity", "T", "lower", "upper"]).assign(N=2)
+    game = {"N": 2, "grid": "midpoints", "measure": "ece", "adversary": "adaptive"}
+    return pd.DataFrame(rows, columns=["quantity", "T", "lower", "upper"]).assign(**game)
 
 
 def test_values_are_drawn_where_they_are(ax):
@@ -64,6 +65,62 @@ def test_the_theorem_is_drawn_only_where_it_holds(ax, options, start):
     mc.plot_values(mc.sweep(2, "7,9", **options), ax=ax)
     assert points(ax, linestyle="--")[:1] == start
     assert any("floor" in text.get_text() for text in ax.get_legend().texts) == ("measure" not in options)
+
+
+def test_a_frame_that_does_not_show_its_game_gets_no_theorem_and_no_such_title():
+    known = mc.known_values(2, "7,9", quantity="value")
+    # Its parameters have the names of ours, and mean something else.
+    over = {"N": [2], "T": [7, 9], "grid": ["midpoints"], "measure": ["ece"]}
+    own = mc.sweep(game=lambda T, **_: mc.experts_game(2, T), over=over)
+    for frame, lines, title in [
+        (known, 4, "N = 2, grid midpoints, measure ece, adaptive adversary"),
+        (known[["N", "T", "lower", "upper", "quantity"]], 1, "N = 2"),
+        (own, 1, "N = 2, grid = midpoints, measure = ece"),
+    ]:
+        ax = mc.plot_values(frame, ax=Figure().add_subplot())
+        assert (len(ax.lines), ax.get_title()) == (lines, title)
+
+
+def test_totals_on_logarithmic_axes_scale_the_theorem_too(ax):
+    frame = mc.known_values(2, "4,16", quantity="value")
+    mc.plot_values(frame, totals=True, logx=True, logy=True, ax=ax)
+    np.testing.assert_allclose(points(ax, marker="o"), np.c_[frame["T"], frame["T"] * frame["value"]])
+    assert (ax.get_xscale(), ax.get_yscale()) == ("log", "log")
+    assert {total / T for T, total in points(ax, linestyle="--")} == {1 / 2}
+    assert {total / T for T, total in points(ax, linewidth=0.7, linestyle="-")} == {1 / 4}
+
+
+@pytest.fixture(scope="module")
+def fees():
+    """Each round pays the fee, or its negative."""
+
+    def make(rounds, fee, sign):
+        return mc.VectorGame([[(Fraction(fee) * {"plus": 1, "minus": -1}[sign],)]], rounds)
+
+    return mc.sweep(game=make, over={"rounds": [2], "fee": ["1/2", "1/4"], "sign": ["plus", "minus"]})
+
+
+def test_any_parameter_may_be_the_axis(fees, ax):
+    mc.plot_values(fees, x="fee", totals=True, ax=ax)
+    assert [line.get_xydata().tolist() for line in ax.lines] == [[[0.25, s / 2], [0.5, s]] for s in (1, -1)]
+    assert [text.get_text() for text in ax.get_legend().texts] == ["sign = plus", "sign = minus"]
+    assert (ax.get_title(), ax.get_xlabel()) == ("rounds = 2", "fee") and ax.get_ylim()[0] < -1
+    ax = mc.plot_values(fees, x="sign", ax=Figure().add_subplot())
+    assert [label.get_text() for label in ax.get_xticklabels()] == ["plus", "minus"]
+
+
+@pytest.mark.parametrize(
+    ("options", "cause"),
+    [
+        ({"x": "price"}, "Unknown parameter"),
+        ({"logy": True}, "above 0"),
+        ({"x": "sign", "logx": True}, "above 0"),
+        ({"totals": True}, "need each row's `divisor`"),
+    ],
+)
+def test_an_axis_that_would_mislead_is_refused(fees, options, cause):
+    with pytest.raises(mc.InputError, match=cause):
+        mc.plot_values(fees.drop(columns="divisor"), **options)
 
 
 def test_many_forecasters_on_several_grids_are_each_named_once_inside_the_figure():

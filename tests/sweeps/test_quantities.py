@@ -1,4 +1,5 @@
 import csv
+import math
 import re
 import shutil
 import subprocess
@@ -118,14 +119,18 @@ def test_a_search_is_an_interval_in_every_output(cli, out, save, upper, shown, c
     save(3, 1 / 3, upper, quantity="foster", method="search", status="wide")
     command = "sweep", "-N", 2, "-T", 3, "--quantity", "value", "--quantity", "foster", "--out", out
     row = cli(*command, "--json").json[1]
-    assert [row[key] for key in ("quantity", "status", "method", "upper")] == [
-        "foster",
-        "wide",
-        "search",
-        upper,
-    ]
+    assert [row[key] for key in ("status", "method", "value", "upper")] == ["wide", "search", None, upper]
+    assert out.read_text().splitlines()[1].startswith("2,3,,0.333")
     assert f"2  3  0.391203703704  {shown}\n" in cli(*command, "--latex", out.with_suffix(".tex")).out
     assert rf"2 & 3 & $0.391204$ & {cell} \\" in out.with_suffix(".tex").read_text()
+
+
+def test_an_interval_from_a_search_has_no_value(out, monkeypatch):
+    search_finds(monkeypatch, 0.25, 0.5)
+    for _ in ("solved", "resumed"):
+        row = mc.sweep(2, 3, quantity="foster", out=out).iloc[0]
+        assert math.isnan(row["value"]) and (row["lower"], row["upper"]) == (0.25, 0.5)
+        assert out.read_text().splitlines()[1].startswith("2,3,,0.25,0.5,")
 
 
 def test_a_search_is_repeated_only_under_larger_limits(out, monkeypatch):

@@ -150,9 +150,9 @@ def test_a_file_made_with_other_options_is_refused(out, option):
 @pytest.mark.parametrize(
     ("change", "message"),
     [
-        (lambda text: b"my notes", "not a sweep file"),
-        (lambda text: b"N,T,value,lower,upper\n2,1,0.5,0.5,0.5\n", "not a sweep file"),
-        (lambda text: b"\xff\xfe" + text, "not a sweep file"),
+        (lambda text: b"my notes", "a sweep file"),
+        (lambda text: b"N,T,value,lower,upper\n2,1,0.5,0.5,0.5\n", "a sweep file"),
+        (lambda text: b"\xff\xfe" + text, "a sweep file"),
         (lambda text: text.replace(b"format", b"format,mine"), "columns .* were changed"),
         (lambda text: text.replace(b"sweep-1", b"sweep-99"), "Upgrade"),
         (lambda text: text.replace(b"minimaxcal-sweep-1", b""), "Line 2 .* damaged"),
@@ -238,6 +238,13 @@ def test_the_command(cli, out):
     assert "0.391203703704  169/432" in text and "refused" in text
 
 
+def test_totals_come_from_an_earlier_file_too(cli, out):
+    shutil.copy(VERSION_1, out)
+    run = cli("sweep", "-N", 2, "-T", 3, "--exact", "--out", out, "--totals")
+    assert "2  3  1.173611111111  169/144" in run.out
+    assert out.read_bytes() == VERSION_1.read_bytes()
+
+
 def test_a_sweep_fails_only_if_no_game_has_a_value(cli):
     assert cli("sweep", "-N", 2, "-T", "3,40", "--exact").status == 0
     run = cli("sweep", "-N", 2, "-T", "40:41", "--exact", "--json")
@@ -258,6 +265,8 @@ def test_a_sweep_fails_only_if_no_game_has_a_value(cli):
         ("-N 2:3 -T 2 --grid 1/4,3/4", "has 2 points"),
         ("-N 2 -T 1:99999999999999", "at most 100,000 games"),
         ("-N 2 -T 2 --quantity regret", "Unknown quantity"),
+        ("-N 2 -T 2 --log", "Give --plot"),
+        ("-N 2 -T 2 --totals --json", "prints means"),
         ("-N 2 -T 2 --workers 0", "at least 1"),
         ("-N 2 -T 2 --workers 2 --scheduler tcp://127.0.0.1:1", "only one"),
         ("-N 2 -T 2 --latex values.csv", "would overwrite"),

@@ -99,6 +99,15 @@ def test_users_forecasters_run_on_a_cluster(scheduler):
         mc.sweep(2, 1, quantity={"mine": lambda game: lock}, scheduler=scheduler)
 
 
+def test_own_games_run_on_a_cluster_and_resume_without_it(scheduler, out):
+    def make(T):
+        return mc.experts_game(2 if T < 4 else 99, T)
+
+    frame = mc.sweep(game=make, over={"T": [1, 3, 4]}, out=out, scheduler=scheduler)
+    assert frame["value"][:2].tolist() == [1 / 2, 1 / 4] and frame["status"][2] == "refused"
+    assert mc.sweep(game=make, over={"T": [1, 3]}, out=out, max_memory=1)["value"].tolist() == [1 / 2, 1 / 4]
+
+
 @pytest.fixture
 def client(scheduler):
     with distributed.Client(scheduler, set_as_default=False) as client:

@@ -1,4 +1,5 @@
 import sys
+from functools import partial
 from pathlib import Path
 from typing import Annotated
 
@@ -26,6 +27,10 @@ def command(
     ] = None,
     latex: Annotated[Path | None, typer.Option(help="Write a LaTeX (booktabs) table to this file.")] = None,
     plot: options.Plot = None,
+    totals: Annotated[
+        bool, typer.Option("--totals", help="Tables and the plot show totals over the rounds, not means.")
+    ] = False,
+    log: Annotated[bool, typer.Option("--log", help="Give the plot two logarithmic axes.")] = False,
     grid: options.GridText = "midpoints",
     measure: options.Measure = "ece",
     adversary: options.AdversaryKind = "adaptive",
@@ -53,33 +58,39 @@ def command(
     as_json: options.AsJson = False,
 ) -> None:
     """Solve every game in ranges of N and T, both ends included."""
-    from minimaxcal.games.families import read_variant
-    from minimaxcal.sweeps.sweep import frame, read_limits, read_plan, run
-    from minimaxcal.sweeps.tables import terminal_table
+    from minimaxcal.sweeps.running import run
+    from minimaxcal.sweeps.sweep import frame, read_family, read_limits, read_request
+    from minimaxcal.sweeps.tables import TableLayout, terminal_table
 
     if horizons is None:
         raise InputError("A sweep needs numbers of rounds: give -T, as in -T 1:30.")
-    variant = read_variant(
-        sizes, grid, measure, options.read_groups(groups), options.read_chances(chances), experts, regret
-    )
-    plan = read_plan(grid, measure, adversary, quantity or "value", method, exact, tolerance, variant)
-    keys, limits = (
-        plan.keys(sizes if experts is None else experts, horizons),
-        read_limits(max_memory, max_seconds),
-    )
+    if log and not plot:
+        raise InputError("--log is for the picture. Give --plot, or leave it out.")
+    if totals and as_json and not (latex or plot):
+        raise InputError("--totals is for tables and the picture, and --json prints means. Leave one out.")
+    contexts, names = (options.read_groups(groups), options.read_chances(chances)), quantity or "value"
+    family, over = read_family(sizes, horizons, grid, measure, adversary, *contexts, experts, regret, names)
+    request = read_request(family, over, names, method, exact, tolerance)
+    layout, limits = TableLayout.of(request, None, totals), read_limits(max_memory, max_seconds)
     require_picture(plot, out, latex, overwrite=overwrite)
     try:
         with showing_progress():
-            rows = run(plan, keys, limits, out, latex, overwrite, workers, scheduler)
+            rows = run(request, limits, out, latex, layout, overwrite, workers, scheduler)
     except KeyboardInterrupt:
         remedy = "Run the same command to resume it." if out else "With --out, a sweep can be resumed."
         print(f"The sweep was interrupted. {remedy}", file=sys.stderr)
         raise typer.Exit(_INTERRUPTED) from None
     if as_json:
-        print_json([row.to_dict() for row in rows])
+        print_json(
+            [
+                request.arguments(row.key.point) | row.figures() | {"quantity": row.key.quantity}
+                for row in rows
+            ]
+        )
     else:
-        print(terminal_table(plan, rows))
+        print(terminal_table(request, rows, totals))
     if not any(row.has_bounds for row in rows):
         raise TooLargeError("No game of this sweep has a value. Each row's note says why.")
     if plot:
-        save_picture(plot, mc.plot_values, frame(plan, rows), overwrite=overwrite)
+        draw = partial(mc.plot_values, totals=totals, logx=log or None, logy=log)
+        save_picture(plot, draw, frame(request, rows), overwrite=overwrite)

@@ -16,7 +16,7 @@ def command(
     from minimaxcal.result import proven
     from minimaxcal.sweeps.known_values import QUANTITIES, known_values
 
-    records = known_values(sizes, horizons).to_dict("records")
+    records = known_values(sizes, horizons).loc[:, :"value"].to_dict("records")
     if as_json:
         print_json(records)
         return

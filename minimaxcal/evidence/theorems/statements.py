@@ -15,9 +15,9 @@ from minimaxcal.evidence.theorems import approachability_proof, every_horizon, m
 from minimaxcal.evidence.theorems.report import Check, Finding, Verification
 from minimaxcal.evidence.verdicts import grid_label
 from minimaxcal.games.calibration import CalibrationGame
+from minimaxcal.games.families import grid_text
 from minimaxcal.games.grid import GRID_NAMES, Grid, read_grid
 from minimaxcal.games.repeated import read_choice
-from minimaxcal.sweeps.plan import grid_text
 
 _SECONDS_PER_CHECK = 120.0
 
