@@ -42,8 +42,7 @@ add_module_names = False
 autodoc_typehints = "none"  # the docstrings give the types in words
 autodoc_member_order = "groupwise"
 autosummary_generate = False  # numpydoc loads that extension
-# These are for solvers and sweeps alone.
-autodoc_default_options = {"exclude-members": "bound_from_ece, evaluate, in_floats, definition, traits"}
+autodoc_default_options = {"exclude-members": "bound_from_ece, evaluate, in_floats"}  # for solvers alone
 numpydoc_show_class_members = False
 numpydoc_xref_param_type = True
 numpydoc_xref_ignore = "all"

@@ -70,11 +70,11 @@ class CalibrationGame(RepeatedGame):
         """The exact measure of a record of play, averaged over its own length."""
         return record_error(self.rules, history)
 
-    def traits(self) -> Traits:
+    def _traits(self) -> Traits:
         grid = grid_name(self.grid) or ",".join(map(str, self.grid))
-        return Traits(grid, self.rules.measure.name, self.adversary, self.horizon)
+        return super()._traits()._replace(grid=grid, measure=self.rules.measure.name)
 
-    def definition(self) -> object:
+    def _definition(self) -> object:
         if (measure := self.rules.measure) not in MEASURES.values():
             return None
         return "calibration", self.grid, self.horizon, measure.name, self.adversary

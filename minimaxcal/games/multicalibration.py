@@ -128,11 +128,11 @@ class MulticalibrationGame(RepeatedGame):
         """The largest of the groups' exact measures on a record of play, averaged over its whole length."""
         return record_error(self.rules, history)
 
-    def traits(self) -> Traits:
-        return self.plain.traits()._replace(measure=self.rules.measure.name)
+    def _traits(self) -> Traits:
+        return self.plain._traits()._replace(measure=self.rules.measure.name)
 
-    def definition(self) -> object:
-        numbers, plain = {name: c for c, name in enumerate(self.contexts)}, self.plain.definition()
+    def _definition(self) -> object:
+        numbers, plain = {name: c for c, name in enumerate(self.contexts)}, self.plain._definition()
         groups = [[numbers[name] for name in group] for group in self.groups.values()]
         return plain and ("groups", plain, groups, self.rules.chances)
 

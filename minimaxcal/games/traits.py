@@ -3,7 +3,7 @@
 import hashlib
 import json
 from collections.abc import Iterable
-from typing import NamedTuple
+from typing import NamedTuple, Protocol
 
 from minimaxcal.core.rationals import fraction_text
 
@@ -11,7 +11,7 @@ NO_GRID = "none"
 
 
 class Traits(NamedTuple):
-    """A game in a few words. They do not tell it from every other, as its `definition` does."""
+    """A game in a few words. They do not tell it from every other, as its fingerprint does."""
 
     grid: str = NO_GRID
     measure: str = ""
@@ -20,12 +20,25 @@ class Traits(NamedTuple):
     divisor: int | None = None
 
 
-def fingerprint(definition: object) -> str:
-    """A hash of nested lists of rationals and texts, or "" for None.
+class Described(Protocol):
+    """Each kind of game has these methods, which are not public names."""
 
-    Sweep files store it, so neither it nor any game's definition may change between releases.
-    """
-    if definition is None:
+    def _traits(self) -> Traits: ...
+
+    def _definition(self) -> object:
+        """Nested lists of rationals and texts that settle every figure; None if they cannot be listed.
+
+        Sweep files store its hash, so it must not change between releases.
+        """
+
+
+def traits_of(game: Described) -> Traits:
+    return game._traits()
+
+
+def fingerprint(game: Described) -> str:
+    """A hash of the game's data, or "" if a user's function is part of it."""
+    if (definition := game._definition()) is None:
         return ""
     text = json.dumps(definition, separators=(",", ":"), default=_plain)
     # The prefix keeps a spreadsheet from reading a number.

@@ -8,6 +8,7 @@ from typing import Any, NamedTuple
 
 from minimaxcal.core.mixes import Move
 from minimaxcal.core.rationals import Rational
+from minimaxcal.games.traits import Traits
 
 # Each round's moves as users write them, after its context if the game has any.
 History = tuple[tuple[Any, ...], ...]
@@ -107,6 +108,13 @@ class DynamicGame:
 
     adversary: str
     rules: Transition
+
+    def _traits(self) -> Traits:
+        return Traits(adversary=self.adversary, divisor=self.rules.divisor)
+
+    def _definition(self) -> object:
+        """See `Described`. Without one, a sweep solves this game's saved rows again."""
+        return None
 
 
 class Derived(Transition):

@@ -26,7 +26,7 @@ from minimaxcal.games.repeated import (
     read_choice,
     read_contexts,
 )
-from minimaxcal.games.traits import NO_GRID, Traits
+from minimaxcal.games.traits import Traits
 
 Vector = tuple[Fraction, ...]
 
@@ -154,10 +154,10 @@ class VectorGame(RepeatedGame):
         object.__setattr__(self, "rules", rules)
         rules.check_measure()
 
-    def traits(self) -> Traits:
-        return Traits(NO_GRID, self.rules.measure.name, self.adversary, self.horizon)
+    def _traits(self) -> Traits:
+        return super()._traits()._replace(measure=self.rules.measure.name)
 
-    def definition(self) -> object:
+    def _definition(self) -> object:
         rules, steps, measure = self.rules, self.payoffs.steps, self.measure
         if not isinstance(measure, tuple):  # the vertices are data already
             if rules.measure not in (*VECTOR_MEASURES.values(), swap_regret(rules.shape[0])):

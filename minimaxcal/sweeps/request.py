@@ -12,8 +12,9 @@ from typing import Any, NamedTuple
 from minimaxcal.core.budget import starting_up
 from minimaxcal.core.errors import InputError, TooLargeError
 from minimaxcal.games.families import Family
-from minimaxcal.games.repeated import RepeatedGame, read_choice
-from minimaxcal.games.traits import Traits, fingerprint
+from minimaxcal.games.repeated import read_choice
+from minimaxcal.games.traits import Described, Traits, fingerprint, traits_of
+from minimaxcal.games.transition import DynamicGame
 from minimaxcal.players.sides import Player
 from minimaxcal.players.user_strategies import StateMachine
 from minimaxcal.solvers.comparison import OPTIMAL
@@ -123,14 +124,14 @@ class SweepRequest:
     def made(self, point: Point) -> MadeGame:
         game = self.game(point)
         try:
-            described: Any = game if isinstance(game, RepeatedGame) else _tree(game)
-            identity = fingerprint(described.definition()) if self.fingerprinted else ""
+            described = game if isinstance(game, DynamicGame) else _tree(game)
+            identity = fingerprint(described) if self.fingerprinted else ""
         except InputError as error:
             raise InputError(f"At {self.place(point)}: {error}") from error
-        return MadeGame(game, described.traits(), identity)
+        return MadeGame(game, traits_of(described), identity)
 
 
-def _tree(game: object) -> Any:
+def _tree(game: object) -> Described:
     with starting_up():
         from minimaxcal.trees.formats.any_game import game_tree
 

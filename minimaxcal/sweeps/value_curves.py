@@ -13,7 +13,7 @@ from minimaxcal.games.calibration import CalibrationGame, require_calibration
 from minimaxcal.games.grid import Grid, read_grid
 from minimaxcal.games.measures import MEASURES
 from minimaxcal.games.repeated import read_choice
-from minimaxcal.games.traits import NO_GRID
+from minimaxcal.games.traits import NO_GRID, traits_of
 from minimaxcal.induction.brackets import theorem_bracket
 from minimaxcal.induction.one_round.backups import Nearest
 from minimaxcal.result import is_open_ended
@@ -153,7 +153,7 @@ def _setting(entry: _Entry, x: str) -> Setting:
         others |= {"N": f"{entry.parameters['N']} experts"} if x != "N" else {}
         return Setting((*others.values(), measure, f"{adversary} adversary"), None)
     if x == "T":  # one spelling for each grid
-        grid = plain.traits().grid
+        grid = traits_of(plain).grid
     phrases = *others.values(), f"grid {grid}", f"measure {measure}", contexts, f"{adversary} adversary"
     return Setting(tuple(filter(None, phrases)), plain.grid if x == "T" and measure == "ece" else None)
 
@@ -178,7 +178,7 @@ def _entries(source: Any) -> Iterator[_Entry]:
 
 def _comparison_entries(table: Comparison) -> Iterator[_Entry]:
     game = require_calibration(table.game, "A picture of values against T")
-    options = _Options(*game.traits()[:3], "", game, largest_error(game))
+    options = _Options(*traits_of(game)[:3], "", game, largest_error(game))
     about = {"N": str(len(game.grid)), "T": str(game.horizon)}, options
     for name, result in table.items():
         bounds = float_below(result.lower), float_above(result.upper)

@@ -112,10 +112,10 @@ class Tree:
         with spending():
             return cls(*from_graph(graph))
 
-    def traits(self) -> Traits:
+    def _traits(self) -> Traits:
         return Traits(divisor=self.divisor)
 
-    def definition(self) -> object:
+    def _definition(self) -> object:
         # Names change no figure, and are left out.
         nodes = self.nodes
         sets = [(found.player, found.probabilities) for found in nodes.information]
