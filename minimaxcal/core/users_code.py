@@ -1,8 +1,9 @@
-"""Carries a `StopIteration` from users' code past our loops, which would take it for their own end."""
+"""Users' own functions: what they take, what they return, and the `StopIteration` that they may raise."""
 
+import inspect
 from collections.abc import Callable
 from functools import wraps
-from typing import ParamSpec, TypeVar
+from typing import Any, ParamSpec, TypeVar
 
 _Arguments = ParamSpec("_Arguments")
 _Answer = TypeVar("_Answer")
@@ -13,6 +14,8 @@ class StoppedError(RuntimeError):
 
 
 def runs_users_code(function: Callable[_Arguments, _Answer]) -> Callable[_Arguments, _Answer]:
+    """Carry a `StopIteration` past our loops, which would take it for their own end."""
+
     @wraps(function)
     def guarded(*arguments: _Arguments.args, **keywords: _Arguments.kwargs) -> _Answer:
         try:
@@ -21,3 +24,21 @@ def runs_users_code(function: Callable[_Arguments, _Answer]) -> Callable[_Argume
             raise StoppedError("A strategy or a measure of your own raised StopIteration.") from stop
 
     return guarded
+
+
+def takes(function: Any, arguments: int) -> bool:
+    try:
+        inspect.signature(function, follow_wrapped=False).bind(*range(arguments))
+    except TypeError:
+        return False
+    except ValueError:  # some built-in functions have no signature
+        pass
+    return True
+
+
+def is_hashable(value: object) -> bool:
+    try:
+        hash(value)
+    except TypeError:
+        return False
+    return True

@@ -5,12 +5,14 @@ import reprlib
 from collections.abc import Callable, Sequence
 from dataclasses import replace
 from fractions import Fraction
+from typing import Any
 
 from minimaxcal.core.budget import Budget
 from minimaxcal.core.errors import InputError, TooLargeError
 from minimaxcal.core.rationals import Rational, nearest_float, short_fraction_text
+from minimaxcal.core.users_code import is_hashable
 from minimaxcal.trees.constant_sum import ConstantSum
-from minimaxcal.trees.nodes import MAX_NODES, NONE, InformationSet, Nodes, set_name
+from minimaxcal.trees.nodes import MAX_NODES, NONE, InformationSet, Nodes, round_text, set_label, set_name
 
 SMALLER_GAME = "Use a smaller game, or raise the limit."
 
@@ -129,21 +131,19 @@ class TreeBuilder:
         self._labels.append(label)
 
 
-def coarsened(nodes: Nodes, player: int, seen: Callable[[InformationSet], str], budget: Budget) -> Nodes:
-    """The same nodes, with those of the player's sets merged to which `seen` gives one label."""
-    merged: dict[str, InformationSet] = {}
+def coarsened(nodes: Nodes, player: int, seen: Callable[[InformationSet], Any], budget: Budget) -> Nodes:
+    """The same nodes, with those of the player's sets merged at which `seen` returns the same."""
+    merged: dict[tuple[object, ...], InformationSet] = {}
     sets = list(nodes.information)
     for position, found in enumerate(nodes.information):
         if found.player == player:
-            if not isinstance(label := seen(found), str):
-                raise InputError(
-                    f"Return what is seen at {set_name(found)} as text, not {reprlib.repr(label)}."
-                )
-            sets[position] = merged.setdefault(label, replace(found, number=len(merged) + 1, label=label))
+            coarse = _as_seen(found, seen(found), len(merged) + 1)
+            key = (coarse.label,) if coarse.history is None else (coarse.history, coarse.context)
+            sets[position] = merged.setdefault(key, coarse)
             if sets[position].actions != found.actions:
                 raise InputError(
-                    f"The label {reprlib.repr(label)} is given to {set_name(found)} and to a set with other "
-                    "actions. A player sees its own actions, so give them different labels."
+                    f"The label {reprlib.repr(coarse.label)} is given to {set_name(found)} and to a set "
+                    "with other actions. A player sees its own actions, so give them different labels."
                 )
     builder = TreeBuilder(budget, "Merging information sets")
     for position in nodes.sets:
@@ -153,6 +153,19 @@ def coarsened(nodes: Nodes, player: int, seen: Callable[[InformationSet], str], 
             builder.add_move(sets[position])
     built = builder.build()
     return replace(nodes, sets=built.sets, information=built.information)
+
+
+def _as_seen(found: InformationSet, seen: object, number: int) -> InformationSet:
+    """The set with a new label, or with a new history and the label that goes with it."""
+    if isinstance(seen, str):
+        return replace(found, number=number, label=seen, history=None, context=None)
+    if not (isinstance(seen, tuple | list) and is_hashable(history := tuple(seen))):
+        raise InputError(
+            f"Return what is seen at {set_name(found)} as text or as a tuple of hashable moves, "
+            f"not {reprlib.repr(seen)}."
+        )
+    label = set_label(" ".join(map(round_text, history)), "" if found.context is None else str(found.context))
+    return replace(found, number=number, label=label, history=history)
 
 
 def two_players(names: Sequence[str]) -> tuple[str, str]:

@@ -1,8 +1,10 @@
 """What a tree is made of: information sets, and parallel arrays with one entry for each node."""
 
 import reprlib
+from collections.abc import Hashable
 from dataclasses import dataclass, field
 from fractions import Fraction
+from typing import Any
 
 from minimaxcal.core.rationals import Rational
 
@@ -27,6 +29,12 @@ class InformationSet:
         A strategy's probabilities come in this order.
     probabilities : tuple of Fraction
         Chance's probabilities; empty for a player.
+    history : tuple or None
+        In the tree of a game of rounds, what the player has seen of each past round: ``(x, y)``, or
+        ``(context, x, y)``. Under partial feedback the signal stands for `y`, and an oblivious adversary has
+        None for `x`. Any other tree, such as one from a file, has only labels, and None here.
+    context : hashable or None
+        This round's context, once it is shown. In a Markov game, the state.
     """
 
     player: int
@@ -34,6 +42,9 @@ class InformationSet:
     label: str
     actions: tuple[str, ...]
     probabilities: tuple[Fraction, ...] = ()
+    # A game file holds neither, and must read back as an equal tree.
+    history: tuple[Any, ...] | None = field(default=None, compare=False, repr=False)
+    context: Hashable = field(default=None, compare=False, repr=False)
 
 
 @dataclass(frozen=True, repr=False)
@@ -64,6 +75,16 @@ class Nodes:
 
     def __len__(self) -> int:
         return len(self.parents)
+
+
+def round_text(played: object) -> str:
+    """One round of a history in a label, such as 1/4:0. What is hidden is None, and reads ?."""
+    parts = played if isinstance(played, tuple) else (played,)
+    return ":".join("?" if part is None else str(part) for part in parts)
+
+
+def set_label(seen: str, context: str) -> str:
+    return f"{seen} {context}".strip() or "start"
 
 
 def set_name(found: InformationSet) -> str:

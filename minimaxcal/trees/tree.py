@@ -54,7 +54,7 @@ class Tree:
             raise InputError(f"The player must be 1, 2, or 0 for chance, not {reprlib.repr(player)}.")
         return tuple(found for found in self.nodes.information if found.player == player)
 
-    def coarsen(self, player: int, seen: Callable[[InformationSet], str]) -> "Tree":
+    def coarsen(self, player: int, seen: Callable[[InformationSet], Any]) -> "Tree":
         """The same game, but for a player who sees less.
 
         Parameters
@@ -62,8 +62,8 @@ class Tree:
         player : int
             1 or 2.
         seen : function
-            It takes each of that player's information sets, and returns what the player now sees there, as
-            text. Sets with the same text become one, with that label.
+            It takes each of that player's information sets, and returns what the player now sees there: a
+            new `history`, as a tuple or list of moves, or else a new label. Sets that look alike merge.
 
         Raises
         ------
@@ -74,7 +74,7 @@ class Tree:
         --------
         >>> import minimaxcal as mc
         >>> tree = mc.game_tree(mc.CalibrationGame(mc.Grid.midpoints(2), 2))
-        >>> blind = tree.coarsen(2, lambda found: found.label.partition(":")[0])
+        >>> blind = tree.coarsen(2, lambda found: [forecast for forecast, _ in found.history])
         >>> [found.label for found in blind.information_sets(2)]
         ['start', '1/4', '3/4']
         """

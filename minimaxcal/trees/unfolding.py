@@ -1,7 +1,7 @@
 """A game of rounds as an explicit tree, with no two histories merged."""
 
 import math
-from collections.abc import Iterator
+from collections.abc import Callable, Hashable, Iterator
 from fractions import Fraction
 from typing import Any, NamedTuple
 
@@ -13,9 +13,10 @@ from minimaxcal.core.errors import TooLargeError
 from minimaxcal.core.quantities import count_text
 from minimaxcal.core.rationals import Rational, to_fraction
 from minimaxcal.games.repeated import FLOAT_NOTE, Rules
-from minimaxcal.games.transition import ENDED, DynamicGame, Transition
+from minimaxcal.games.transition import ENDED, DynamicGame, History, Transition
 from minimaxcal.trees.builder import TreeBuilder
-from minimaxcal.trees.nodes import CHANCE, MAX_NODES, InformationSet
+from minimaxcal.trees.feedback import Signals
+from minimaxcal.trees.nodes import CHANCE, MAX_NODES, InformationSet, round_text, set_label
 from minimaxcal.trees.tree import Tree
 
 FLOAT_MEASURE = FLOAT_NOTE
@@ -42,13 +43,14 @@ class FinalPayments(dict[Any, Rational]):
 
 
 class _Seen(NamedTuple):
-    """What a player has seen of the past rounds, as moves and in words."""
+    """What a player has seen of the past rounds: as indices, as users write moves, and in words."""
 
     moves: tuple[tuple[Any, ...], ...] = ()
+    history: History = ()
     text: str = ""
 
-    def then(self, move: tuple[Any, ...], text: str) -> "_Seen":
-        return _Seen((*self.moves, move), f"{self.text} {text}")
+    def then(self, move: tuple[Any, ...], played: tuple[Any, ...], text: str) -> "_Seen":
+        return _Seen((*self.moves, move), (*self.history, played), f"{self.text} {text}")
 
 
 class _Line(NamedTuple):
@@ -58,12 +60,16 @@ class _Line(NamedTuple):
     paid: Rational = 0
     adversary: _Seen = _Seen()
     learner: _Seen = _Seen()
+    # Chance sees all.
+    chance: _Seen = _Seen()
 
 
 class Unfolding:
     """Builds `tree`. `sets[player]` has the information set for each of that player's views."""
 
-    def __init__(self, game: DynamicGame, budget: Budget) -> None:
+    def __init__(
+        self, game: DynamicGame, budget: Budget, feedback: Callable[..., Hashable] | None = None
+    ) -> None:
         job = f"The tree of {game.rules.label}"
         if (nodes := count_nodes(game)) > MAX_NODES:
             raise TooLargeError(
@@ -71,6 +77,8 @@ class Unfolding:
             )
         budget.require(job, _SMALLER_OR_MORE, memory=tree_bytes(game))
         self._rules, self._is_blind = game.rules, game.adversary == "oblivious"
+        has_contexts = bool(game.rules.contexts) or game.rules.shows_state
+        self._signals = None if feedback is None else Signals(feedback, has_contexts=has_contexts)
         self._builder, self._payments = TreeBuilder(budget, job, _SMALLER_OR_MORE), FinalPayments(game.rules)
         self.sets: list[dict[View, InformationSet]] = [{}, {}, {}]
         # Each generator adds one round's nodes in preorder, and yields a line wherever its subtree goes.
@@ -85,7 +93,9 @@ class Unfolding:
             self._builder.mark_inexact(FLOAT_NOTE)
         has_grid = game.rules.running_sum and game.rules.running_sum.grid
         players = "Adversary", "Forecaster" if has_grid else "Learner"
-        self.tree = Tree(_title(game), players, "", self._builder.build())
+        self.tree = Tree(
+            _title(game) + ", partial feedback" * (feedback is not None), players, "", self._builder.build()
+        )
 
     def _goes_on(self, t: int, state: Any, paid: Rational) -> bool:
         """If play ends here, it adds the leaf."""
@@ -98,20 +108,22 @@ class Unfolding:
 
     def _round(self, t: int, line: _Line) -> Iterator[_Line]:
         rules, state = self._rules, line.state
-        names = (
-            {(state,): str(state)}
+        # For each context, as a move ends with it: how a round of a history starts with it.
+        contexts = (
+            {(state,): (state,)}
             if rules.shows_state
-            else {(c,): str(name) for c, name in enumerate(rules.contexts)}
+            else {(c,): (name,) for c, name in enumerate(rules.contexts)}
         )
         if rules.contexts:
-            picker, seen = (CHANCE, line.learner) if rules.chances else (1, line.adversary)
-            self._move(picker, seen, (), "", tuple(names.values()), rules.chances or ())
-        actions, outcomes = (tuple(map(str, own)) for own in rules.actions_at(state))
-        for context, name in names.items() or [((), "")]:
-            self._move(1, line.adversary, context, name, outcomes)
-            shown = f"{name}:" if context else ""
+            picker, seen = (CHANCE, line.chance) if rules.chances else (1, line.adversary)
+            self._move(picker, seen, (), (), tuple(map(str, rules.contexts)), rules.chances or ())
+        xs, ys = rules.actions_at(state)
+        actions, outcomes = tuple(map(str, xs)), tuple(map(str, ys))
+        for context, told in contexts.items() or [((), ())]:
+            self._move(1, line.adversary, context, told, outcomes)
+            shown = f"{told[0]}:" if told else ""
             for y, outcome in enumerate(outcomes):
-                self._move(2, line.learner, context, name, actions)
+                self._move(2, line.learner, context, told, actions)
                 moves = [(x, y, *context) for x in range(len(actions))]
                 successors = rules.successors(t, [state] * len(moves), moves)
                 self._payments.exact &= successors.exact
@@ -119,36 +131,42 @@ class Unfolding:
                     for final in successors.states:
                         self._goes_on(t + 1, final, 0)
                     continue
-                blind = self._is_blind and line.adversary.then((y, *context), f"{shown}{outcome}")
-                for move, action, (cost, lottery) in zip(moves, actions, successors.by_move(), strict=True):
-                    seen = line.learner.then(move, f"{shown}{action}:{outcome}")
+                blind = self._is_blind and line.adversary.then(
+                    (y, *context), (*told, None, ys[y]), f"{shown}{outcome}"
+                )
+                for x, (cost, lottery) in enumerate(successors.by_move()):
+                    played = *told, xs[x], ys[y]
+                    learnt = seen = line.chance.then(moves[x], played, f"{shown}{actions[x]}:{outcome}")
+                    if self._signals is not None:
+                        signal = self._signals[played]
+                        text = shown + round_text((actions[x], signal))
+                        learnt = line.learner.then((x, signal, *context), (*played[:-1], signal), text)
                     paid = line.paid + rules.payment(mpq(cost)) * rules.discount**t if cost else line.paid
                     if len(lottery) > 1:
                         chances, results = zip(
                             *((to_fraction(p), str(own)) for p, own in lottery), strict=True
                         )
-                        self._move(CHANCE, seen, (), "", results, chances)
-                    yield from (_Line(following, paid, blind or seen, seen) for _, following in lottery)
+                        self._move(CHANCE, seen, (), (), results, chances)
+                    yield from (
+                        _Line(following, paid, blind or seen, learnt, seen) for _, following in lottery
+                    )
 
     def _move(
         self,
         player: int,
         seen: _Seen,
         context: tuple[Any, ...],
-        name: str,
+        told: tuple[Hashable, ...],
         actions: tuple[str, ...],
         chances: tuple[Fraction, ...] = (),
     ) -> None:
         sets, view = self.sets[player], (seen.moves, context)
         if (found := sets.get(view)) is None:
+            label = set_label(seen.text, "".join(map(str, told)))
             found = sets[view] = InformationSet(
-                player, len(sets) + 1, set_label(seen.text, name), actions, chances
+                player, len(sets) + 1, label, actions, chances, seen.history, *told
             )
         self._builder.add_move(found)
-
-
-def build_tree(game: DynamicGame, budget: Budget) -> Tree:
-    return Unfolding(game, budget).tree
 
 
 def action_names(rules: Rules) -> tuple[tuple[str, ...], tuple[str, ...], tuple[str, ...]]:
@@ -158,10 +176,6 @@ def action_names(rules: Rules) -> tuple[tuple[str, ...], tuple[str, ...], tuple[
         tuple(str(rules.action(x)) for x in range(rules.shape[0])),
         tuple(map(str, range(rules.shape[1]))),
     )
-
-
-def set_label(seen: str, context: str) -> str:
-    return f"{seen} {context}".strip() or "start"
 
 
 def count_contexts(rules: Transition) -> int:
@@ -194,7 +208,7 @@ def tree_bytes(game: DynamicGame) -> float:
         return nodes * _BYTES_PER_NODE
     contexts, forecasts, _ = action_names(rules)
     moves = len(contexts) * math.prod(rules.shape)
-    label = rules.horizon * (max(map(len, contexts)) + len(forecasts[-1]) + 8)
+    label = rules.horizon * (max(map(len, contexts)) + len(forecasts[-1]) + 12)
     finals = math.comb(rules.horizon + moves - 1, rules.horizon) + moves
     labels = 4 * label * len(contexts) * count_histories(moves, rules.horizon)
     return float(nodes * _BYTES_PER_NODE + labels + finals * 10 * len(rules.start))

@@ -12,11 +12,6 @@ TREE = mc.game_tree(GAME)
 MATRIX = [[4, -2, 0], [-1, 3, 1]]
 
 
-def history(found):
-    pairs = [played.split(":") for played in found.label.split() if played != "start"]
-    return [(forecast, int(outcome)) for forecast, outcome in pairs]
-
-
 @pytest.mark.parametrize("seed", range(12))
 def test_optimal_strategies_earn_the_value(random_graph, seed):
     tree = mc.Tree.from_networkx(random_graph(seed))
@@ -31,7 +26,7 @@ def test_optimal_strategies_earn_the_value(random_graph, seed):
 def test_the_tree_agrees_with_induction(name, adversary):
     game = mc.CalibrationGame(mc.Grid.midpoints(2), 4, adversary=adversary)
     tree, forecaster = mc.game_tree(game), mc.forecaster(name, game)
-    worst = mc.worst_case(tree, lambda found: forecaster(history(found)))
+    worst = mc.worst_case(tree, lambda found: forecaster(found.history))
     assert worst.exact == mc.worst_case(game, name, exact=True).exact
     assert mc.expected_error(tree, *reversed(worst.strategies)).exact == worst.exact
 
@@ -111,15 +106,16 @@ def test_a_strategy_belongs_to_its_player_and_tree():
 
 
 def test_hiding_the_forecasts_makes_the_adversary_oblivious():
-    blind = TREE.coarsen(1, lambda found: " ".join(str(outcome) for _, outcome in history(found)))
+    blind = TREE.coarsen(1, lambda found: [outcome for _, outcome in found.history])
     assert mc.solve(blind, exact=True).exact == Fraction(13, 36)
 
 
 def test_a_player_cannot_be_made_to_forget():
     with pytest.raises(mc.InputError, match="imperfect recall"):
         TREE.coarsen(2, lambda found: found.label[-1])
-    with pytest.raises(mc.InputError, match="as text"):
-        TREE.coarsen(2, lambda found: None)
+    for seen in (None, ([],)):
+        with pytest.raises(mc.InputError, match="as text or as a tuple"):
+            TREE.coarsen(2, lambda found, seen=seen: seen)
     contexts = mc.game_tree(mc.VectorGame({"a": [[[0], [1]]], "b": [[[1], [0]]]}, 1))
     with pytest.raises(mc.InputError, match="other actions"):
         contexts.coarsen(1, lambda found: "")

@@ -16,14 +16,13 @@ from minimaxcal.core.rationals import Rational
 from minimaxcal.games.repeated import RepeatedGame, Rules, State
 from minimaxcal.players.machine import Machine
 from minimaxcal.trees.lp.sequence_form import SequenceForm
-from minimaxcal.trees.nodes import InformationSet
+from minimaxcal.trees.nodes import InformationSet, set_label
 from minimaxcal.trees.unfolding import (
     FinalPayments,
     action_names,
     count_contexts,
     count_histories,
     picks_contexts,
-    set_label,
 )
 
 
