@@ -24,6 +24,13 @@ def test_a_script_agrees_with_its_source_and_prints_what_it_shows(script, capsys
 
 
 @each_script
+def test_a_script_holds_at_other_horizons(script):
+    source, changes = re.subn(r"^HORIZONS = .*", "HORIZONS = (1, 3)", script.read_text("utf-8"), flags=re.M)
+    assert changes == 1
+    exec(compile(source, script, "exec"), {})
+
+
+@each_script
 def test_a_script_asserts_something_and_uses_public_names(script):
     source = script.read_text("utf-8")
     assert any(isinstance(node, ast.Assert) for node in ast.walk(ast.parse(source)))

@@ -8,17 +8,16 @@ five experts, does the team of the first and third force more?
 
 Published
 ---------
-With four experts COMB is optimal as T grows: Bayraktar, Ekren and Zhang, *Finite-Time 4-Expert Prediction
+With four experts COMB is optimal as $T$ grows: Bayraktar, Ekren and Zhang, *Finite-Time 4-Expert Prediction
 Problem* (2020), abstract. With five it is not, and the first and third are, in the limit of a game that
 stops at a random time: Calder and Drenska, arXiv 2609.14892, Theorems 2.1 and 2.2.
 docs/explanation/evidence.md has longer horizons.
 
 Output
 ------
-    four experts, T =  4: COMB forces 93.8% of the optimal adversary's regret
-    four experts, T =  8: COMB forces 94.9% of the optimal adversary's regret
-    four experts, T = 16: COMB forces 98.0% of the optimal adversary's regret
+    four experts, T =  5: COMB forces 94.8% of the optimal adversary's regret
     five experts, T =  5: COMB forces 49/32, and the first and third 25/16
+    four experts, T = 10: COMB forces 96.0% of the optimal adversary's regret
     five experts, T = 10: COMB forces 275/128, and the first and third 555/256
 """
 
@@ -26,6 +25,8 @@ from fractions import Fraction
 from itertools import product
 
 import minimaxcal as mc
+
+HORIZONS = (5, 10)
 
 
 def forced_regret(K, T, team):
@@ -46,13 +47,15 @@ def forced_regret(K, T, team):
     return T * mc.best_response(mc.experts_game(K, T), adversary, exact=True).exact
 
 
-shares = []
-for T in (4, 8, 16):
-    shares.append(forced_regret(4, T, {1, 3}) / (T * mc.solve(mc.experts_game(4, T)).value))
-    print(f"four experts, T = {T:2}: COMB forces {shares[-1]:.1%} of the optimal adversary's regret")
-assert shares[0] < shares[1] < shares[2] < 1
+for T in HORIZONS:
+    four, five = (mc.solve(mc.experts_game(K, T)) for K in (4, 5))
+    comb = forced_regret(4, T, {1, 3})
+    print(
+        f"four experts, T = {T:2}: COMB forces {comb / T / four.value:.1%} of the optimal adversary's regret"
+    )
+    # One horizon cannot contradict a limit. At each, no adversary forces more than the optimal one.
+    assert comb <= T * four.upper
 
-for T in (5, 10):
     comb, rival = forced_regret(5, T, {1, 3, 5}), forced_regret(5, T, {1, 3})
     print(f"five experts, T = {T:2}: COMB forces {comb}, and the first and third {rival}")
-    assert comb < rival
+    assert max(comb, rival) <= T * five.upper

@@ -6,10 +6,10 @@ A learner follows one of two experts, but learns each round's losses a round lat
 
 Published
 ---------
-With a delay of d rounds it is optimal to run d + 1 copies of the optimal learner in turn, so the regret is
-`(d + 1) R(T / (d + 1))`, where R is the regret without delay. The result is Weinberger and Ordentlich's, as
-given by Joulani, György and Szepesvári, *Online Learning under Delayed Feedback* (ICML 2013, PMLR 28),
-section 3.1.
+With a delay of $d$ rounds it is optimal to run $d + 1$ copies of the optimal learner in turn, so the regret
+is $(d + 1) R(T / (d + 1))$, where $R$ is the regret without delay. The result is Weinberger and
+Ordentlich's, as given by Joulani, György and Szepesvári, *Online Learning under Delayed Feedback* (ICML
+2013, PMLR 28), section 3.1. For an odd $T$ we round the quotient up, which gives only a bound.
 
 Output
 ------
@@ -22,6 +22,7 @@ import re
 
 import minimaxcal as mc
 
+HORIZONS = (2, 4, 6)
 # One expert errs in each round. PAYOFFS[followed][right] is the regret against each expert.
 PAYOFFS = [[(0, -1), (0, 1)], [(1, 0), (-1, 0)]]
 
@@ -42,11 +43,12 @@ def in_turns(learner):
     return strategy
 
 
-for T in (2, 4, 6):
+for T in HORIZONS:
     delayed = mc.game_tree(mc.VectorGame(PAYOFFS, T)).coarsen(2, seen_late)
-    half = mc.solve(mc.VectorGame(PAYOFFS, T // 2), exact=True)
+    each = (T + 1) // 2
+    half = mc.solve(mc.VectorGame(PAYOFFS, each), exact=True)
     ours = T * mc.solve(delayed, exact=True).exact
     turns = T * mc.worst_case(delayed, in_turns(half.strategies[1])).exact
-    published = 2 * (T // 2) * half.exact
+    published = 2 * each * half.exact
     print(f"T = {T}: ours {ours}, two copies in turn {turns}, published {published}")
-    assert ours == turns == published
+    assert ours <= turns <= published and (ours == published or T % 2)

@@ -13,16 +13,16 @@ Calibration* (Biometrika, 1998), section 3.
 
 Output
 ------
-    always 1/2: ours 1/4, published at least 1/4
-    like yesterday: ours 25/36, published at least 1/4
-    frequency: ours 5/12, published at least 1/4
+    T = 8, always 1/2: ours 1/4, published at least 1/4
+    T = 8, like yesterday: ours 25/36, published at least 1/4
+    T = 8, frequency: ours 5/12, published at least 1/4
 """
 
 from fractions import Fraction
 
 import minimaxcal as mc
 
-game = mc.CalibrationGame(mc.Grid.midpoints(3), 8, measure="k2")
+HORIZONS = (8,)
 
 
 # A forecaster takes the (forecast, outcome) pairs so far, and gives its probabilities of 1/6, 1/2 and 5/6.
@@ -35,7 +35,9 @@ def like_yesterday(history):
 
 
 forecasters = {"always 1/2": always_half, "like yesterday": like_yesterday, "frequency": "running-frequency"}
-worst = {name: mc.worst_case(game, forecaster, exact=True).exact for name, forecaster in forecasters.items()}
-for name, ours in worst.items():
-    print(f"{name}: ours {ours}, published at least 1/4")
-assert min(worst.values()) == worst["always 1/2"] == Fraction(1, 4)
+for T in HORIZONS:
+    game = mc.CalibrationGame(mc.Grid.midpoints(3), T, measure="k2")
+    for name, forecaster in forecasters.items():
+        ours = mc.worst_case(game, forecaster, exact=True).exact
+        print(f"T = {T}, {name}: ours {ours}, published at least 1/4")
+        assert ours == Fraction(1, 4) if forecaster is always_half else ours >= Fraction(1, 4)

@@ -8,7 +8,7 @@ does its worst case fall?
 
 Published
 ---------
-With N midpoints, its ECE is in the limit at most `1/(2N)`. Foster, *A Proof of Calibration via Blackwell's
+With $N$ midpoints, its ECE is in the limit at most $1/(2N)$. Foster, *A Proof of Calibration via Blackwell's
 Approachability Theorem* (Games and Economic Behavior, 1999), page 5. The paper allows any such cell or
 pair; we take the lowest, and mix the pair that its proof does.
 
@@ -23,6 +23,7 @@ from fractions import Fraction
 
 import minimaxcal as mc
 
+HORIZONS = (4, 8, 16)
 N = 2
 GRID = mc.Grid.midpoints(N)
 
@@ -46,12 +47,10 @@ def advance(cells, forecast, outcome):
     )
 
 
-limit, last = Fraction(1, 2 * N), 1
-for T in (4, 8, 16):
+limit = Fraction(1, 2 * N)
+for T in HORIZONS:
     game = mc.CalibrationGame(GRID, T)
     ours = mc.worst_case(game, mc.StateMachine(((0, 0),) * N, mix, advance), exact=True).exact
     print(f"T = {T:2}: ours {limit} + {float(ours - limit):.4f}, published {limit} + o(1)")
-    assert ours == mc.worst_case(game, "foster", exact=True).exact
-    # Each doubling of T takes at least a quarter off the excess.
-    assert limit < ours < limit + Fraction(3, 4) * (last - limit)
-    last = ours
+    # One horizon cannot contradict a limit. At each, the two rules agree, and rain every day forces 1/(2N).
+    assert limit <= ours == mc.worst_case(game, "foster", exact=True).exact

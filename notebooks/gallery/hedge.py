@@ -1,21 +1,24 @@
-"""Hedge: a learner of your own, against its guarantee
+r"""Hedge: a learner of your own, against its guarantee
 
 Question
 --------
-Hedge follows each of K experts with a probability proportional to `exp(-eta * its loss so far)`. With
-`eta = sqrt(8 ln(K) / T)`, how much regret can an adversary really force on it?
+Hedge follows each of $K$ experts with a probability proportional to $\exp(-\eta L)$, where $L$ is its loss
+so far. With $\eta = \sqrt{8 \ln(K) / T}$, how much regret can an adversary really force on it?
 
 Published
 ---------
-With a step size tuned to T, at most `sqrt(T ln(K) / 2)`; and for a few experts other learners do better.
+With a step size tuned to $T$, at most $\sqrt{T \ln(K) / 2}$; and for a few experts other learners do better.
 Greenstreet, Harvey and Portella, *Efficient and Optimal Fixed-Time Regret with Two Experts* (ALT 2022, PMLR
 167), section 1.
 
 Output
 ------
-    K = 2, T = 10: optimal 1.2305, Hedge 1.6368, published at most 1.8616
-    K = 2, T = 40: optimal 2.5074, Hedge 3.4329, published at most 3.7233
-    K = 3, T = 10: optimal 1.7227, Hedge 2.1312, published at most 2.3437
+    K = 2, T =  4: optimal 0.7500, Hedge 1.0000, published at most 1.1774
+    K = 2, T =  8: optimal 1.0938, Hedge 1.4320, published at most 1.6651
+    K = 2, T = 12: optimal 1.3535, Hedge 1.8105, published at most 2.0393
+    K = 3, T =  4: optimal 1.1250, Hedge 1.3333, published at most 1.4823
+    K = 3, T =  8: optimal 1.5495, Hedge 1.8806, published at most 2.0963
+    K = 3, T = 12: optimal 1.8799, Hedge 2.3534, published at most 2.5674
 """
 
 from itertools import product
@@ -24,6 +27,8 @@ from math import log, sqrt
 import numpy as np
 
 import minimaxcal as mc
+
+HORIZONS = (4, 8, 12)
 
 
 def hedge(K, T):
@@ -42,9 +47,9 @@ def hedge(K, T):
     return mc.StateMachine(np.zeros(K, dtype=int), mix, advance, vectorized=True)
 
 
-for K, T in ((2, 10), (2, 40), (3, 10)):
+for K, T in product((2, 3), HORIZONS):
     game = mc.experts_game(K, T)
     ours, optimal = T * mc.worst_case(game, hedge(K, T)).value, T * mc.solve(game).value
     published = sqrt(T * log(K) / 2)
-    print(f"K = {K}, T = {T}: optimal {optimal:.4f}, Hedge {ours:.4f}, published at most {published:.4f}")
-    assert optimal < ours <= published
+    print(f"K = {K}, T = {T:2}: optimal {optimal:.4f}, Hedge {ours:.4f}, published at most {published:.4f}")
+    assert ours <= published

@@ -26,6 +26,7 @@ from scipy.special import rel_entr, xlogy
 
 import minimaxcal as mc
 
+HORIZONS = (3, 9, 18)
 GRID = mc.Grid.midpoints(3)
 FORECASTS = np.array(GRID, dtype=float)
 
@@ -46,7 +47,7 @@ def swap_regret(biases, counts):
     return loss(FORECASTS) - loss(ones / counts.clip(1))
 
 
-for T in (3, 9, 18):
+for T in HORIZONS:
     own = [mc.Measure(total, counts=True, vectorized=True) for total in (kl, swap_regret)]
     ours, swap, k2 = (mc.solve(mc.CalibrationGame(GRID, T, measure=each)).value for each in (*own, "k2"))
     print(f"T = {T:2}: KL {ours:.9f}, swap regret {swap:.9f}, twice k2 {2 * k2:.9f}")

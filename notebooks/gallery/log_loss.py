@@ -25,6 +25,8 @@ from math import comb, exp, isclose, log
 
 import minimaxcal as mc
 
+HORIZONS = (2, 3, 4)
+
 
 def best_likelihood(ones, T):
     return Fraction(ones, T) ** ones * Fraction(T - ones, T) ** (T - ones)
@@ -42,7 +44,7 @@ def regret(biases, counts, *, grid, rounds):
     return loss + log(best_likelihood(int(sum(ones)), rounds))
 
 
-for T in (2, 3, 4):
+for T in HORIZONS:
     forecasts = {weight(s + 1, t + 1, T) / weight(s, t, T) for t in range(T) for s in range(t + 1)}
     grid = sorted(forecasts | {Fraction(1, 4), Fraction(3, 4)})
     game = mc.CalibrationGame(grid, T, measure=mc.Measure(regret, counts=True, grid=True))

@@ -1,15 +1,15 @@
-"""Two experts, of whom one errs at most k times: a game of your own
+r"""Two experts, of whom one errs at most k times: a game of your own
 
 Question
 --------
 Two experts predict a bit, and then the learner does. The adversary picks the advice and the bits, but must
-leave one expert with at most k mistakes. How many mistakes can it force, in expectation?
+leave one expert with at most $k$ mistakes. How many mistakes can it force, in expectation?
 
 Published
 ---------
-With no limit on the rounds, `k + (k + 1/2) C(2k, k) / 4^k`. Filmus, Hanneke, Mehalel and Moran, *Optimal
+With no limit on the rounds, $k + (k + 1/2) \binom{2k}{k} / 4^k$. Filmus, Hanneke, Mehalel and Moran, *Optimal
 Prediction Using Expert Advice and Randomized Littlestone Dimension* (COLT 2023, PMLR 195), Theorem 65. A
-game of T rounds approaches that from below.
+game of $T$ rounds approaches that from below.
 
 Output
 ------
@@ -18,12 +18,14 @@ Output
     k = 2: ours 2.937497 in 24 rounds, published 2.937500
 """
 
+from itertools import product
 from math import comb
 
 import numpy as np
 
 import minimaxcal as mc
 
+HORIZONS = (24,)
 # The advice is a context, shown before both move.
 # A payoff counts the mistakes: the learner's, and then each expert's.
 PAYOFFS = {
@@ -34,12 +36,12 @@ PAYOFFS = {
 
 def mistakes(k):
     """The learner's mistakes, or nothing if the adversary has broken its promise."""
-    return mc.Measure(lambda sums: np.where(sums[:, 1:].min(axis=1) <= k, sums[:, 0], 0), vectorized=True)
+    limit = k + 1 / 2  # between two counts, so that rounding cannot decide the comparison
+    return mc.Measure(lambda sums: np.where(sums[:, 1:].min(axis=1) < limit, sums[:, 0], 0), vectorized=True)
 
 
-T = 24
-for k in (0, 1, 2):
+for T, k in product(HORIZONS, (0, 1, 2)):
     ours = T * mc.solve(mc.VectorGame(PAYOFFS, T, mistakes(k))).value
     published = k + (k + 1 / 2) * comb(2 * k, k) / 4**k
     print(f"k = {k}: ours {ours:.6f} in {T} rounds, published {published:.6f}")
-    assert -1e-9 < published - ours < 1e-4
+    assert ours <= published + 1e-9

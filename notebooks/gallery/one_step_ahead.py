@@ -1,16 +1,16 @@
-"""Distance to calibration, with no randomness
+r"""Distance to calibration, with no randomness
 
 Question
 --------
-"Almost one step ahead" picks two neighbours on the grid `0, 1/m, ..., 1` whose biases bracket 0, and says
+"Almost one step ahead" picks two neighbours on the grid $0, 1/m, \ldots, 1$ whose biases bracket 0, and says
 the lower. It then books the round to whichever was nearer to the outcome. How far, in total, can its
 forecasts be from perfectly calibrated ones?
 
 Published
 ---------
-With `m = sqrt(T)`, at most `2 sqrt(T) + 1`. Arunachaleswaran, Collina, Roth and Shi, *An Elementary
-Predictor Obtaining 2 sqrt(T) + 1 Distance to Calibration* (arXiv 2402.11410), abstract.
-The rule is from a summary of that paper; we take the lowest such pair, and say its lower point.
+With $m = \sqrt{T}$, at most $2 \sqrt{T} + 1$. Arunachaleswaran, Collina, Roth and Shi, *An Elementary
+Predictor Obtaining $2 \sqrt{T} + 1$ Distance to Calibration* (arXiv 2402.11410), abstract. The rule is from
+a summary of that paper; we take the lowest such pair, and say its lower point. We round the root up.
 
 Output
 ------
@@ -19,7 +19,11 @@ Output
     T = 16: ours 11/2, published at most 9
 """
 
+from math import ceil, sqrt
+
 import minimaxcal as mc
+
+HORIZONS = (4, 9, 16)
 
 
 def almost_one_step_ahead(m):
@@ -37,8 +41,8 @@ def almost_one_step_ahead(m):
     return mc.StateMachine((0,) * (m + 1), mix, advance)
 
 
-for m in (2, 3, 4):
-    T = m**2
+for T in HORIZONS:
+    m = ceil(sqrt(T))
     game = mc.CalibrationGame(mc.Grid.endpoints(m + 1), T, measure="distance")
     ours, published = T * mc.worst_case(game, almost_one_step_ahead(m), exact=True).exact, 2 * m + 1
     print(f"T = {T:2}: ours {ours}, published at most {published}")

@@ -1,15 +1,15 @@
-"""One game, two rates: the excess and its positive part
+r"""One game, two rates: the excess and its positive part
 
 Question
 --------
-With N midpoints no forecaster can guarantee an ECE below `rho = 1/(2N)`. How fast does the expectation of
-`max(ECE - rho, 0)` fall, and how fast that of `ECE - rho`?
+With $N$ midpoints no forecaster can guarantee an ECE below $\rho = 1/(2N)$. How fast does the expectation of
+$\max(\mathrm{ECE} - \rho, 0)$ fall, and how fast that of $\mathrm{ECE} - \rho$?
 
 Published
 ---------
-The first falls like `1/sqrt(T)`, and no faster. Gupta and Ramdas, *Faster online calibration without
-randomization* (COLT 2022, PMLR 178), Theorem 7. The second falls like `1/T`, as docs/explanation/laws.md
-proves: plays that end below `rho` offset those above.
+The first falls like $1/\sqrt{T}$, and no faster. Gupta and Ramdas, *Faster online calibration without
+randomization* (COLT 2022, PMLR 178), Theorem 7. The second falls like $1/T$, as docs/explanation/laws.md
+proves: plays that end below $\rho$ offset those above.
 
 Output
 ------
@@ -22,7 +22,9 @@ from math import sqrt
 
 import minimaxcal as mc
 
-GRID, RHO = mc.Grid.midpoints(2), 1 / 4
+HORIZONS = (16, 64, 128)
+N = 2
+GRID, RHO = mc.Grid.midpoints(N), 1 / (2 * N)
 
 
 def positive_part(T):
@@ -30,10 +32,9 @@ def positive_part(T):
     return mc.Measure(lambda biases: (abs(biases).sum(axis=1) - T * RHO).clip(min=0), vectorized=True)
 
 
-for T in (16, 64, 128):
+for T in HORIZONS:
     slow = sqrt(T) * mc.solve(mc.CalibrationGame(GRID, T, measure=positive_part(T))).value
     fast = T * (mc.solve(mc.CalibrationGame(GRID, T)).value - RHO)
     print(f"T = {T:3}: the positive part is {slow:.4f} / sqrt(T), and the excess {fast:.4f} / T")
-    # Scaled so, each stays level while T grows eightfold.
-    assert 0.19 < slow < 0.21
-    assert 0.5 < fast < 0.54
+    # One horizon cannot contradict a rate. At each, the positive part and the law bound the excess.
+    assert fast <= sqrt(T) * slow + 1e-9 and fast <= (N + 1) ** 2 / 2

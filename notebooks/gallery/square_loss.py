@@ -1,16 +1,16 @@
-"""Square loss: the exact regret to a constant
+r"""Square loss: the exact regret to a constant
 
 Question
 --------
-A forecaster pays `(outcome - forecast)^2` in each round. What is its least regret to the best constant
-forecast?
+A forecaster pays $(\text{outcome} - \text{forecast})^2$ in each round. What is its least regret to the best
+constant forecast?
 
 Published
 ---------
-Let `c_T = 1/T` and `c_(t-1) = c_t + c_t^2`. The regret is a quarter of the sum of the `c_t`, and the
-optimal forecast in round t is `1/2 + c_t (ones - zeros) / 2`. Bartlett, Koolen, Malek, Takimoto and
-Warmuth, *Minimax Fixed-Design Linear Regression* (COLT 2015, PMLR 40), Theorem 2, where every covariate is
-1 and B is 1/2. Our grid holds those forecasts, and the quarters as rivals.
+Let $c_T = 1/T$ and $c_{t-1} = c_t + c_t^2$. The regret is a quarter of the sum of the $c_t$, and the optimal
+forecast in round $t$ is $1/2 + c_t (\text{ones} - \text{zeros}) / 2$. Bartlett, Koolen, Malek, Takimoto and
+Warmuth, *Minimax Fixed-Design Linear Regression* (COLT 2015, PMLR 40), Theorem 2, where every covariate is 1
+and $B$ is 1/2. Our grid holds those forecasts, and the quarters as rivals.
 
 Output
 ------
@@ -24,6 +24,8 @@ from fractions import Fraction
 
 import minimaxcal as mc
 
+HORIZONS = (1, 2, 3, 4)
+
 
 def regret_game(forecasts, T):
     # The state is the forecaster's loss, and the number of ones.
@@ -31,7 +33,7 @@ def regret_game(forecasts, T):
     return mc.VectorGame(payoffs, T, lambda sums: sums[0] - sums[1] * (T - sums[1]) / T)
 
 
-for T in (1, 2, 3, 4):
+for T in HORIZONS:
     c = [Fraction(1, T)]
     while len(c) < T:
         c.insert(0, c[0] + c[0] ** 2)
