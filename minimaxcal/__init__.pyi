@@ -23,6 +23,7 @@ from .play.distribution import error_distribution as error_distribution
 from .play.policy_table import policy_table as policy_table
 from .play.simulation import Estimate as Estimate
 from .play.simulation import simulate as simulate
+from .players.bias_rules import BiasRule as BiasRule
 from .players.sides import Adversary as Adversary
 from .players.sides import Forecaster as Forecaster
 from .players.user_strategies import StateMachine as StateMachine

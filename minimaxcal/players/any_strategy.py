@@ -4,19 +4,22 @@ import reprlib
 
 from minimaxcal.core.errors import InputError
 from minimaxcal.games.repeated import RepeatedGame
+from minimaxcal.players.bias_rules import BiasRule, BiasRuleMachine
 from minimaxcal.players.machine import Machine
 from minimaxcal.players.sides import Adversary, Forecaster, Player, machine_of
 from minimaxcal.players.user_strategies import HistoryMachine, Role, StateMachine, UserMachine
 
 
 def as_machine(game: RepeatedGame, strategy: object, role: Role) -> Machine:
-    """The machine behind a strategy of ours, a `StateMachine`, or a plain function of the history."""
+    """The machine behind a strategy of ours, a `StateMachine`, a `BiasRule` or a function of the history."""
     owner = getattr(strategy, "__self__", None)
     if isinstance(owner, Player) and strategy == owner.vector:
         strategy = owner
     if isinstance(strategy, Player):
         _require_fit(game, strategy, role)
         return machine_of(strategy)
+    if isinstance(strategy, BiasRule):
+        return BiasRuleMachine(game, strategy, role)
     if isinstance(strategy, StateMachine) and strategy.vectorized:
         from minimaxcal.players.vectorized_machines import VectorizedMachine
 

@@ -2,6 +2,7 @@
 
 from abc import ABC, abstractmethod
 from collections.abc import Callable, Hashable, Iterator, Sequence
+from fractions import Fraction
 from typing import Any
 
 import numpy as np
@@ -55,6 +56,22 @@ class ArrayForm(ABC):
     def mirrored(self) -> "ArrayForm | None":
         """A form that plays alike, and raises `LopsidedError` unless flipped outcomes get reversed mixes."""
         return None
+
+
+class BiasForm(ArrayForm):
+    """The form of a forecaster that reads only the biases and the round, which the lattice can follow."""
+
+    # From this size on, only a bias's sign matters to the mix.
+    clip: Fraction | None = None
+    # About what `mixes_at` takes for one state.
+    mix_seconds: float
+
+    @abstractmethod
+    def mixes_at(self, biases: Array, t: int) -> Array:
+        """The mixes after `t` rounds. Both arrays are `[forecast, state]`; biases are times `rules.scale`.
+
+        The errors of a mix's n probabilities add up to at most n + 2 roundings of 1.
+        """
 
 
 class Numbered(ArrayForm):

@@ -78,6 +78,10 @@ class Machine(Picklable, ABC):
 
     def array_form(self) -> Any:
         """An `ArrayForm` that plays as this machine does, if that beats asking it state by state."""
+        return self.bias_form()
+
+    def bias_form(self) -> Any:
+        """A `BiasForm`, if this is a forecaster whose mix depends only on the biases and the round."""
         return None
 
     def float_mixes(self, states: Sequence[Any]) -> Any:

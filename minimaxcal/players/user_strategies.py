@@ -82,7 +82,10 @@ class StateMachine:
             object.__setattr__(self, "start", _read_start(self.start))
         else:
             require_hashable(self.start)
-        if not any(_takes(self.mix, 1 + extra) and _takes(self.advance, 3 + extra) for extra in (0, 1)):
+        if not any(
+            takes_arguments(self.mix, 1 + extra) and takes_arguments(self.advance, 3 + extra)
+            for extra in (0, 1)
+        ):
             raise InputError(f"A StateMachine needs {_SIGNATURES[0]}; with contexts, {_SIGNATURES[1]}.")
 
     def __call__(self, history: Iterable[Sequence[Any]] = (), context: object = _NO_CONTEXT) -> Any:
@@ -132,7 +135,7 @@ class UserMachine(Machine):
         if role == "forecaster":
             require_listed_order(rules.grid, "a forecaster's own probabilities")
         self._contexts, extra = rules.contexts, bool(rules.contexts)
-        if not (_takes(strategy.mix, 1 + extra) and _takes(strategy.advance, 3 + extra)):
+        if not (takes_arguments(strategy.mix, 1 + extra) and takes_arguments(strategy.advance, 3 + extra)):
             raise InputError(
                 f"This game has {'' if extra else 'no '}contexts, so the {role} needs {_SIGNATURES[extra]}."
             )
@@ -286,12 +289,12 @@ class HistoryMachine(UserMachine):
     state_seconds = 3e-5
 
     def __init__(self, game: RepeatedGame, function: Callable[..., Any], role: Role) -> None:
-        if game.rules.contexts and not _takes(function, 2):
+        if game.rules.contexts and not takes_arguments(function, 2):
             raise InputError(
                 f"This game has contexts, so the {role} must take two arguments: the history of "
                 "(context, forecast, outcome) triples, and this round's context."
             )
-        if not game.rules.contexts and not _takes(function, 1):
+        if not game.rules.contexts and not takes_arguments(function, 1):
             raise InputError(f"The {role} must take one argument: the history of (forecast, outcome) pairs.")
         super().__init__(game, StateMachine((), function, _unused), role)
 
@@ -336,7 +339,7 @@ def _read_start(start: object) -> Any:
     return state
 
 
-def _takes(function: Any, arguments: int) -> bool:
+def takes_arguments(function: Any, arguments: int) -> bool:
     try:
         inspect.signature(function, follow_wrapped=False).bind(*range(arguments))
     except TypeError:

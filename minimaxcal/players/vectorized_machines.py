@@ -1,7 +1,6 @@
 """A user's `StateMachine(..., vectorized=True)`, checked, as a form over arrays."""
 
 from collections.abc import Callable, Hashable
-from functools import reduce
 from typing import Any
 
 import numpy as np
@@ -11,7 +10,8 @@ from minimaxcal.core.errors import InputError
 from minimaxcal.core.users_code import runs_users_code
 from minimaxcal.games.repeated import RepeatedGame
 from minimaxcal.players.array_forms import ArrayForm
-from minimaxcal.players.user_strategies import TOTAL_TOLERANCE, BadMixError, Role, StateMachine, UserMachine
+from minimaxcal.players.mix_arrays import as_array, fits_words, plain_mixes, spot_checked, wrong_shape
+from minimaxcal.players.user_strategies import Role, StateMachine, UserMachine
 
 # In this many of the first calls, a row is asked about again by itself.
 _SPOT_CHECKS = 24
@@ -58,16 +58,9 @@ class VectorizedMachine(UserMachine):
     def checked_mixes(self, rows: Array, context: int | None) -> Array:
         """Plain numbers are checked all at once, and anything unusual or doubtful row by row."""
         given = self._row_by_row("mix", lambda part: self._given_mixes(self._states(rows[part]), context))
-        if _fits_words(given):
-            mixes = given.astype(float)
-            if given.ndim == 1:
-                mixes = np.column_stack([1 - mixes, mixes])
-            with np.errstate(all="ignore"):
-                totals = reduce(np.add, mixes.T)
-                gap = np.abs(totals - 1).max()
-            if mixes.min() >= 0 and gap < max(TOTAL_TOLERANCE / 2, _epsilon(given) * 2):
-                self.exact &= given.dtype.kind != "f"
-                return mixes / totals[:, np.newaxis] if gap else mixes
+        if (mixes := plain_mixes(given)) is not None:
+            self.exact &= given.dtype.kind != "f"
+            return mixes
         pairs = zip(given, rows.tolist(), strict=True)
         return np.array([floats(self._checked(mix, own, context)) for mix, own in pairs])
 
@@ -89,19 +82,18 @@ class VectorizedMachine(UserMachine):
     def _given_mixes(self, states: Array, context: int | None) -> Array:
         given = self._strategy.mix(states, *self._named(context))
         count, size = len(states), self._size(context)
-        mixes = _as_array(given)
+        mixes = as_array(given)
         if mixes.shape != (count, size) and not (mixes.shape == (count,) and self._takes_scalar(context)):
-            fault = f"their shape is {mixes.shape}; return {(count, size)}, a row for each state"
-            raise BadMixError(self._role, fault, f"for {count:,} state{'s' * (count > 1)}")
+            raise wrong_shape(self._role, mixes, count, size)
         return mixes
 
     @runs_users_code
     def _following(self, states: Array, context: int, xs: Array, ys: Array) -> Array:
         shape, forecasts = states.shape, xs.astype(np.int64) if self.sees_learner else None
-        given = _as_array(
+        given = as_array(
             self._strategy.advance(states, *self._named(context), forecasts, ys.astype(np.int64))
         )
-        if given.shape != shape or not _fits_words(given):
+        if given.shape != shape or not fits_words(given):
             raise InputError(
                 f"advance returned an array of shape {given.shape} and type {given.dtype}. Return whole "
                 f"numbers or floats in the shape of its states, {shape}."
@@ -109,17 +101,10 @@ class VectorizedMachine(UserMachine):
         return given
 
     def _row_by_row(self, name: str, ask: Callable[[slice], Array]) -> Array:
-        """The answer for all rows. A slip such as a sum with no axis lets one row change another's."""
-        given = ask(slice(None))
-        if self._spot_checks > 0 and len(given) > 1 and _fits_words(given):
-            self._spot_checks -= 1
-            given, slack = given.copy(), max(1e-9, 16 * _epsilon(given))
-            alone = ask(slice(-1, None)).astype(float)
-            if not np.allclose(alone, given[-1:], rtol=slack, atol=slack, equal_nan=True):
-                raise InputError(
-                    f"{name} gave {given[-1].tolist()} for a state among others, and {alone[0].tolist()} for "
-                    "the same state alone. Each row of its answer must depend on that row's state alone."
-                )
+        if self._spot_checks <= 0:
+            return ask(slice(None))
+        given = spot_checked(name, ask)
+        self._spot_checks -= len(given) > 1
         return given
 
     def _words(self, states: Array) -> Array:
@@ -152,17 +137,6 @@ def _rows(only: Any) -> Array:
     return np.array([only], dtype=np.int64)
 
 
-def _as_array(given: Any) -> Array:
-    try:
-        return np.asarray(given)
-    except ValueError:  # rows of different lengths
-        return np.asarray(given, dtype=object)
-
-
-def _fits_words(array: Array) -> bool:
-    return array.dtype.kind in "biuf" and array.itemsize <= 8
-
-
 def _holds(dtype: np.dtype[Any], states: Array) -> bool:
     """Whether that type keeps these states as they are."""
     if dtype == states.dtype:
@@ -172,7 +146,3 @@ def _holds(dtype: np.dtype[Any], states: Array) -> bool:
         if dtype.kind == "f" and states.dtype.kind in "iu":  # NumPy would compare these in floats
             return bool(abs(kept).max() < 2.0 ** (np.finfo(dtype).nmant + 1))
     return bool((kept == states).all())
-
-
-def _epsilon(array: Array) -> float:
-    return float(np.finfo(array.dtype).eps) if array.dtype.kind == "f" else 0.0

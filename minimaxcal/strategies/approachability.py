@@ -5,11 +5,12 @@ If that minimum never passes `w`, the loss is at most `w` plus the learner's ave
 the learner picks `z` first, and the mix answers it in the context that is shown.
 """
 
-import math
 from collections.abc import Callable, Hashable
 from fractions import Fraction
 from functools import cached_property, lru_cache, partial
 from typing import Any
+
+import numpy as np
 
 from minimaxcal.core.arrays import Array
 from minimaxcal.core.errors import InputError
@@ -17,14 +18,14 @@ from minimaxcal.core.mixes import Mix
 from minimaxcal.core.rationals import nearest_float, read_number, to_fraction
 from minimaxcal.games.experts import regret_of
 from minimaxcal.games.repeated import RepeatedGame, read_choice
-from minimaxcal.players.array_forms import ArrayForm
+from minimaxcal.players.array_forms import ArrayForm, BiasForm
 from minimaxcal.players.machine import Machine
 from minimaxcal.strategies.compiled.compiled_sums import CompiledSums, sums_are_exact_in_floats
 from minimaxcal.strategies.dyadic import UNIT, Shares, as_mix, rounding_distance
 from minimaxcal.strategies.halfspace import TIES, respond
 from minimaxcal.strategies.learners import Point, RegretLearner, learner_for
 from minimaxcal.strategies.payoffs import payoffs_of
-from minimaxcal.strategies.summing_form import summing_form
+from minimaxcal.strategies.summing_form import ShortcutForm, SummingForm, summing_form
 
 _CACHED_COORDINATES = 100_000
 
@@ -99,21 +100,22 @@ class Approachability(Machine):
             payoffs.threshold + self.learner.regret + rounding + self._sampling_error()
         )
 
-    def array_form(self) -> ArrayForm | None:
-        """Compiled code knows the clipped sum in a calibration game, and checks no threshold."""
+    @property
+    def _compiled_limit(self) -> float | None:
+        """Where the state is clipped, if compiled code can play: in a calibration game, with no threshold."""
         rules, limit = self.payoffs.game.rules, self.learner.clips_at
-        if (
-            not sums_are_exact_in_floats(rules)
-            or rules.contexts
-            or limit is None
-            or self._threshold is not None
-        ):
+        plain = sums_are_exact_in_floats(rules) and not rules.contexts and self._threshold is None
+        # States are whole numbers, so a limit below 1 leaves their signs alone, as a limit of 1 does.
+        return max(float(limit), 1.0) if plain and limit is not None else None
+
+    def array_form(self) -> ArrayForm | None:
+        rules, limit = self.payoffs.game.rules, self._compiled_limit
+        if limit is None:
             return None
         gains = [[y * rules.scale - point for point in rules.points] for y in (0, 1)]
-        # States are whole numbers, so a limit below 1 leaves their signs alone, as a limit of 1 does.
-        solve, seconds = partial(_compiled_mixes, max(float(limit), 1.0)), 1e-8 * len(rules.points)
+        solve, seconds = partial(_compiled_mixes, limit), 1e-8 * len(rules.points)
         mirrors = gains[1] == list(rules.points[::-1])
-        return CompiledSums(self, rules, gains, solve, seconds, float(math.ceil(limit)), mirrors)
+        return CompiledSums(self, rules, gains, solve, seconds, float(self.learner.saturation + 1), mirrors)
 
     def _sampling_error(self) -> Fraction:
         return self.learner.sampling_error
@@ -142,11 +144,20 @@ class RealizedApproachability(Approachability):
         return self._fed(state, ((x, UNIT),), y)
 
     def array_form(self) -> ArrayForm | None:
-        if not self.learner.keeps_sum:
+        return self.bias_form() or self._summing_form()
+
+    def bias_form(self) -> BiasForm | None:
+        rules, limit = self.payoffs.game.rules, self._compiled_limit
+        if limit is None or not (exact := self._summing_form()):
             return None
-        rules, compiled = self.payoffs.game.rules, super().array_form()
-        shortcut = (lambda sums: compiled.mixes((sums * float(UNIT)).view("int64"), 0)) if compiled else None
-        return summing_form(self, rules, unit=UNIT, saturation=self.learner.saturation, shortcut=shortcut)
+        shortcut = partial(_mixes_of_biases, limit / UNIT, np.array(rules.points, float), float(rules.scale))
+        return ShortcutForm(exact, rules.scale, shortcut, 1e-8 * len(rules.points))
+
+    def _summing_form(self) -> SummingForm | None:
+        rules, learner = self.payoffs.game.rules, self.learner
+        return (
+            summing_form(self, rules, unit=UNIT, saturation=learner.saturation) if learner.keeps_sum else None
+        )
 
     def _sampling_error(self) -> Fraction:
         return Fraction(0)
@@ -156,6 +167,10 @@ def _compiled_mixes(limit: float, states: Array, points: Array, scale: float, *a
     from minimaxcal.strategies.compiled.halfspace import halfspace
 
     halfspace(states, points, scale, limit, *answers)
+
+
+def _mixes_of_biases(limit: float, points: Array, scale: float, biases: Array, *answers: Array) -> None:
+    _compiled_mixes(limit, biases.astype(float), points, scale, *answers)
 
 
 def _fractions(z: Point) -> tuple[Fraction, ...]:

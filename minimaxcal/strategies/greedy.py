@@ -12,15 +12,13 @@ from minimaxcal.core.arrays import Array
 from minimaxcal.core.matrix_game import peak
 from minimaxcal.core.mixes import Mix
 from minimaxcal.games.calibration import CalibrationGame
-from minimaxcal.players.array_forms import ArrayForm
+from minimaxcal.players.array_forms import ArrayForm, BiasForm
 from minimaxcal.players.machine import Machine
-from minimaxcal.strategies.summing_form import summing_form
+from minimaxcal.strategies.summing_form import ShortcutForm, summing_form
 
 _CACHED_BIASES = 100_000
 # Trying every pair of forecasts over arrays pays up to about this many.
 _MOST_PAIRED_FORECASTS = 16
-# Two mixes whose payments in floats are this close, as a share of the entries, are told apart exactly.
-_TIE_SHARE = 2.0**-46
 
 # What a forecast adds to the potential after outcome 0, and how much more it adds after outcome 1.
 Row = tuple[Any, Any]
@@ -34,6 +32,8 @@ class Greedy(Machine):
 
     anytime = is_predictable = True
     bits: int
+    # About what `float_rows` takes for one forecast in one state.
+    row_seconds = 3e-7
 
     def __init__(self, game: CalibrationGame) -> None:
         self.rules, self.start = game.rules, (0,) * len(game.grid)
@@ -56,35 +56,28 @@ class Greedy(Machine):
     def advance(self, state: Any, x: int, y: int) -> Hashable:
         return (*state[:x], state[x] + y * self.rules.scale - self.rules.points[x], *state[x + 1 :])
 
-    def array_form(self) -> ArrayForm | None:
-        few = self.rules.dimension <= _MOST_PAIRED_FORECASTS
-        return summing_form(self, self.rules, shortcut=self._clear_mixes if few else None)
-
-    def _clear_mixes(self, states: Array) -> Array:
-        """`mix` of many states. Floats pick the forecast or the pair, and leave NaN where it is close."""
-        columns = (np.unique(biases, return_inverse=True) for biases in states.T)
+    def float_rows(self, biases: Array) -> tuple[Array, Array]:
+        """Both entries of many states' rows, each rounded once. All three arrays are `[forecast, state]`."""
+        columns = (np.unique(own, return_inverse=True) for own in biases)
         terms = [
             np.array([self.known_terms(x, bias) for bias in distinct.tolist()], dtype=object)[places].T
             for x, (distinct, places) in enumerate(columns)
         ]
-        dry, rise = np.array(self.rows(terms)).transpose(1, 0, 2)
-        a, b = dry.astype(float), rise.astype(float)
-        (lows, highs), every = np.triu_indices(len(dry)), np.arange(len(states))
-        with np.errstate(all="ignore"):
-            crossings = a[lows] + b[lows] / (b[lows] - b[highs]) * (a[highs] - a[lows])
-        payments = np.where(b[lows] * b[highs] < 0, crossings, np.inf)
-        payments[lows == highs] = np.maximum(a, a + b)
-        best = payments.argmin(axis=0)
-        pair = np.array([lows[best], highs[best]])
-        rising, falling = np.where(b[pair[0], every] > 0, pair, pair[::-1])
-        # A lone forecast is paired with itself, at any odds.
-        up, down = (np.where(rising == falling, 1, abs(rise[x, every])) for x in (rising, falling))
-        mixes, share = np.zeros(states.shape), (down << self.bits) // (up + down)
-        mixes[every, rising] = share.astype(float)
-        mixes[every, falling] += ((1 << self.bits) - share).astype(float)
-        close = payments <= payments[best, every] + _TIE_SHARE * (abs(a) + abs(b)).max(axis=0)
-        mixes[close.sum(axis=0) > 1] = np.nan
-        return np.ldexp(mixes, -self.bits)
+        dry, rise = np.array(self.rows(terms)).transpose(1, 0, 2).astype(float, order="C")
+        return dry, rise
+
+    def array_form(self) -> ArrayForm | None:
+        return self.bias_form() or summing_form(self, self.rules)
+
+    def bias_form(self) -> BiasForm | None:
+        size = self.rules.dimension
+        exact = summing_form(self, self.rules) if size <= _MOST_PAIRED_FORECASTS else None
+        return exact and ShortcutForm(exact, self.rules.scale, self._float_mixes, size * self.row_seconds)
+
+    def _float_mixes(self, biases: Array, mixes: Array, doubts: Array) -> None:
+        from minimaxcal.strategies.compiled.lowest_mixes import lowest_mixes
+
+        lowest_mixes(*self.float_rows(biases), mixes, doubts)
 
 
 def lowest_mix(rows: Sequence[Row], bits: int) -> Mix:

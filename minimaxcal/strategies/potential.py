@@ -7,14 +7,16 @@ has the proof.
 Every step is in integers or is correctly rounded by MPFR, so the results are the same on every platform.
 """
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from fractions import Fraction
-from functools import lru_cache
+from functools import cache, cached_property, lru_cache
 from itertools import pairwise
 
 import gmpy2
+import numpy as np
 from gmpy2 import mpfr, mpq
 
+from minimaxcal.core.arrays import Array
 from minimaxcal.games.calibration import CalibrationGame
 from minimaxcal.games.grid import Grid
 from minimaxcal.games.multicalibration import MulticalibrationGame
@@ -31,6 +33,9 @@ _HIGHEST_RATE = 512
 _PLAY_BITS = 64
 # The most that this rounding adds to the forecaster's expected potential in one round.
 ROUNDING_PER_ROUND = Fraction(1, 2**60)
+# The rows of all biases up to this size, times the grid's denominator, may be listed in a table.
+_LONGEST_LISTED = 2**12
+_LISTED_ROW_SECONDS = 3e-9
 
 _NEAREST = gmpy2.context(precision=_PRECISION_BITS)
 _UPWARD = gmpy2.context(precision=_PRECISION_BITS, round=gmpy2.RoundUp)
@@ -108,6 +113,8 @@ class Potential(Greedy):
         self._lengths = [mpq(1 / rate) for rate in potential_rates(game.grid)]
         self._radius, self._constant = game.grid.radius, potential_constant(game.grid)
         self.guarantee = game.rules.measure.bound_from_ece(self.guarantee_after(game.horizon), game.horizon)
+        if game.rules.scale * game.horizon < _LONGEST_LISTED:
+            self.row_seconds = _LISTED_ROW_SECONDS
 
     def guarantee_after(self, rounds: int) -> Fraction:
         """A proven bound on the expected ECE after any number of rounds, against every adversary."""
@@ -117,6 +124,20 @@ class Potential(Greedy):
         after = bias - self.rules.points[x]
         dry = self._potential(x, after)
         return dry - self._potential(x, bias), self._potential(x, after + self.rules.scale) - dry
+
+    def float_rows(self, biases: Array) -> tuple[Array, Array]:
+        reach = 1 << int(max(biases.max(), -biases.min())).bit_length()
+        if reach > _LONGEST_LISTED:
+            return super().float_rows(biases)
+        places = biases + (2 * np.arange(len(biases))[:, np.newaxis] + 1) * reach
+        dry, rise = self._listed_rows(reach)
+        return dry.take(places), rise.take(places)
+
+    @cached_property
+    def _listed_rows(self) -> Callable[[int], tuple[Array, Array]]:
+        """`float_rows` of the biases from `-reach` to just below `reach`."""
+        size, rows_of = self.rules.dimension, super().float_rows
+        return cache(lambda reach: rows_of(np.tile(np.arange(-reach, reach), (size, 1))))
 
     def _potential(self, x: int, bias: int) -> int:
         """`psi`, in units of `2^-64 / scale`."""

@@ -61,11 +61,17 @@ class BiasAxis(NamedTuple):
     commits: bool
 
     @classmethod
-    def of(cls, point: Fraction, stride: int, reach: tuple[int, int], commits: bool, left: int) -> "BiasAxis":
-        """With `left` rounds to go: within `reach`, but a step wide, and never past settled signs."""
+    def of(
+        cls, point: Fraction, stride: int, reach: tuple[int, int], commits: bool, left: int, clip: Fraction
+    ) -> "BiasAxis":
+        """With `left` rounds to go: within `reach`, but a step wide, and never past settled labels.
+
+        A label is settled if its bias ends with the same sign, and is at least `clip` in size until then.
+        """
         p, q = point.numerator, point.denominator
         bottom, top = -max(reach[0], q - p), max(reach[1], p)
-        return cls(p, q, stride, max(bottom, left * (p - q)), min(top, left * p), bottom, top, commits)
+        low, high = ((left - 1) * step + max(step, math.ceil(clip * q)) for step in (q - p, p))
+        return cls(p, q, stride, max(bottom, -low), min(top, high), bottom, top, commits)
 
     @classmethod
     def without_edges(cls, p: int, q: int, stride: int, horizon: int) -> "BiasAxis":

@@ -15,6 +15,7 @@ from minimaxcal.files.checkpoints import is_checkpointing, require_unchanged
 from minimaxcal.games.calibration import CalibrationGame
 from minimaxcal.games.repeated import Rules, has_named_measure
 from minimaxcal.induction.passes.lattice.axes import BiasAxis, Integers
+from minimaxcal.induction.passes.lattice.cell_states import labels_in, to_biases
 from minimaxcal.induction.passes.lattice.layout import Floats, RoundLayout
 from minimaxcal.induction.states.endings import Endings
 from minimaxcal.runtime.threads import in_parallel
@@ -46,7 +47,7 @@ class FinalRound:
         counted: bool,
         checks_mirror: bool,
     ) -> None:
-        self._rules, self._axes, self._order, self._layout = game.rules, axes, np.array(order), layout
+        self._rules, self._axes, self._order, self._layout = game.rules, axes, order, layout
         self._counted, self._checks_mirror = counted, checks_mirror
         self._endings = Endings(game.rules)
         # No name says what a user's measure is, so a checkpoint knows it by all its totals.
@@ -94,11 +95,8 @@ class FinalRound:
 
     def _states(self, start: int, count: int) -> tuple[Integers, Any]:
         """The states in some cells that a play can end in, and which cells those are."""
-        from minimaxcal.induction.passes.lattice.kernels import list_states
-
         rules, size, inner = self._rules, len(self._axes), self._order[-1]
-        columns = np.empty((2 * size, count), dtype=np.int64)
-        list_states(self._layout, start, self._order, columns, np.zeros((2, size + 1), dtype=np.int64))
+        columns = labels_in(self._layout, self._order, start, count, costs=True)
         reached: Any = slice(None)
         if self._axes[-1].q != self._axes[-1].stride:
             least, fillable = self._inner_counts
@@ -106,12 +104,7 @@ class FinalRound:
             columns = columns.compress(reached, axis=1)
         if 2 * rules.scale * rules.horizon >= 2**63:
             columns = columns.astype(object)
-        for axis, x in zip(self._axes, self._order.tolist(), strict=True):
-            labels, counts = columns[x], columns[size + x]
-            if self._counted:
-                labels[:] = (labels + axis.p * counts) // axis.q * rules.scale - counts * rules.points[x]
-            elif rules.scale != axis.q:
-                labels *= rules.scale // axis.q
+        to_biases(columns, rules, self._axes, self._order, self._counted)
         return columns[: size * (1 + rules.measure.counts)].T, reached
 
     @cached_property

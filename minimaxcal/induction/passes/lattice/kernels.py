@@ -11,7 +11,7 @@ from minimaxcal.core.arrays import Array
 from minimaxcal.induction.one_round.two_columns_compiled import solve_block
 from minimaxcal.induction.passes.lattice.layout import BLOCK, LANES, MISSING, RoundLayout, Transition
 from minimaxcal.runtime.jit import inlined, kernel
-from minimaxcal.runtime.simd import copy_lanes, item, put
+from minimaxcal.runtime.simd import copy_lanes, if_less, item, load, put, splat, store
 
 
 @inlined
@@ -121,6 +121,25 @@ def _read_mirrored(
         put(out, j, item(values, at + place) if stored else 0)
 
 
+@inlined
+def _answer_mixes(
+    block: Array, count: int, mixes: Array, order: Array, first: int, best: Array, outcomes: Array
+) -> None:
+    """Write each matrix's value against the mix `mixes[:, first + j]`, and the outcome that attains it."""
+    width, stride = block.shape[1], mixes.shape[1]
+    for j in range(0, count, LANES):
+        dry = wet = splat(0)
+        for level in range(len(mixes)):
+            copy_lanes(best, j, mixes, item(order, level) * stride + first + j, 0, count - j, 0.0, 0.0, 0.0)
+            share = load(best, j)
+            dry = dry + share * load(block, 2 * level * width + j)
+            wet = wet + share * load(block, (2 * level + 1) * width + j)
+        store(best, j, if_less(dry, wet, wet, dry))
+        store(block, j, wet - dry)
+    for j in range(count if len(outcomes) else 0):
+        put(outcomes, first + j, item(block, j) > 0)
+
+
 @kernel
 def sweep_lattice(
     now: RoundLayout,
@@ -132,12 +151,20 @@ def sweep_lattice(
     stop: int,
     kind: int,
     chances: Array,
+    mixes: Array,
+    order: Array,
+    outcomes: Array,
     block: Array,
     best: Array,
     scratch: Array,
     column: Array,
 ) -> None:
-    """Fill `values[start:stop]` of the round `now` from the values of the round `then`."""
+    """Fill `values[start:stop]` of the round `now` from the values of the round `then`.
+
+    `kind` and `chances` are the backup, unless `mixes` has a column for each of these cells: a fixed
+    forecaster's mix. Then `order` gives each level's forecast, and `outcomes`, if it is not empty, gets the
+    adversary's best answers.
+    """
     levels, width = len(now.lengths), block.shape[1]
     inner, moves = 2 * levels, 2 * levels + 2  # the moves from `inner` on play the inner coordinate
     index, spare, mirrored = scratch[0, :levels], scratch[0, moves:], scratch[1]
@@ -146,7 +173,7 @@ def sweep_lattice(
     cells, spares = scratch[2], scratch[3]
     cells[inner], spares[inner] = 0, then.rounds
     position = _seek(now, start, index, spare)
-    changed = filled = 0
+    changed = filled = solved = 0
     while start < stop:
         if position == item(now.sizes, item(spare, levels)):
             changed, position = _next_row(now, index, spare), 0
@@ -212,31 +239,40 @@ def sweep_lattice(
                 entries, jump = block[inner + y], step.jumps[y]
                 for j in range(filled):
                     entries[j] += (abs(best[j] + jump) - abs(best[j])) * step.unit
-            solve_block(block, filled, kind, chances, best)
+            if len(mixes):
+                _answer_mixes(block, filled, mixes, order, solved, best, outcomes)
+            else:
+                solve_block(block, filled, kind, chances, best)
             for j in range(filled):
                 put(values, start + j, best[j])
-            start, filled = start + filled, 0
+            start, solved, filled = start + filled, solved + filled, 0
 
 
 @kernel
 def list_states(layout: RoundLayout, start: int, order: Array, columns: Array, scratch: Array) -> None:
-    """Write to `columns[:, j]` the state in cell `start + j`: each forecast's label, and then its cost.
+    """Write to `columns[:, j]` the state in cell `start + j`: the labels and, if there is room, their costs.
 
     `order` gives each level's forecast, and last the inner one, whose cost is all the rounds left over.
     """
     levels, count = len(layout.lengths), columns.shape[1]
-    index, spare = scratch[0, :levels], scratch[1]
-    position = _seek(layout, start, index, spare)
-    for j in range(count):
+    index, spare, costs = scratch[0, :levels], scratch[1], len(columns) > len(order)
+    position, done = _seek(layout, start, index, spare), 0
+    while done < count:
         if position == item(layout.sizes, item(spare, levels)):
             _next_row(layout, index, spare)
             position = 0
-        for level in range(levels):
-            x, at = item(order, level), level * layout.labels.shape[1] + item(index, level)
-            put(columns, x * count + j, item(layout.labels, at))
-            put(columns, (levels + 1 + x) * count + j, item(layout.costs, at))
-        x, own = item(order, levels), item(spare, levels)
-        label = (item(layout.slots, own) + position) * layout.stride + item(layout.residues, own)
-        put(columns, x * count + j, label)
-        put(columns, (levels + 1 + x) * count + j, own)
-        position += 1
+        own = item(spare, levels)
+        run = min(item(layout.sizes, own) - position, count - done)
+        for level in range(levels + 1):
+            if level < levels:
+                at = level * layout.labels.shape[1] + item(index, level)
+                label, rise, cost = item(layout.labels, at), 0, item(layout.costs, at)
+            else:
+                label = (item(layout.slots, own) + position) * layout.stride + item(layout.residues, own)
+                rise, cost = layout.stride, own
+            first = item(order, level) * count + done
+            for j in range(run):
+                put(columns, first + j, label + j * rise)
+            for j in range(run if costs else 0):
+                put(columns, first + len(order) * count + j, cost)
+        position, done = position + run, done + run

@@ -13,6 +13,7 @@ from typing import Any, ClassVar, NamedTuple
 
 import numpy as np
 
+from minimaxcal.core.arrays import Array
 from minimaxcal.core.budget import Budget
 from minimaxcal.core.errors import TooLargeError
 from minimaxcal.core.progress import task
@@ -40,9 +41,12 @@ _SHORTEST_CHUNK_SECONDS = 5e-4
 _LONGEST_CHUNK_SECONDS = 0.03
 _CACHED_ROUNDS = 64
 _REMEDY = "Lower N or T."
+_NO_MIXES, NO_OUTCOMES = np.zeros((0, 0)), np.zeros(0, np.uint8)
 
 # A round's layout, the next one's, and the moves between them.
 Prepared = tuple[RoundLayout, RoundLayout, Transition]
+# Those, the next round's values, and this round's.
+RoundArrays = tuple[RoundLayout, RoundLayout, Transition, Floats, Floats]
 
 
 class Swept(NamedTuple):
@@ -81,14 +85,18 @@ class LatticePass(Ranking):
         error = self._error(horizon, largest_total) + Fraction(final_error) / horizon
         return value - error, value + error
 
+    @property
+    def _stage_key(self) -> str | None:
+        """What tells this pass from every other in a checkpoint."""
+        choices = self.window, self.single, self.residues, self.compact, self.counted, self.mirrored
+        return f"lattice {self.game.grid} {self.game.horizon} {self.backup.name} {choices}"
+
     def _rounds(
         self, budget: Budget, label: str, notes: dict[str, Any], *, keep: bool = False
     ) -> Iterator[tuple[int, RoundLayout, Floats]]:
         """Each round's values, from the last round to the first. A checkpoint saves and restores `notes`."""
         job = f"Backward induction for {self.game.rules.label}"
-        choices = self.window, self.single, self.residues, self.compact, self.counted, self.mirrored
-        key = f"lattice {self.game.grid} {self.game.horizon} {self.backup.name} {choices}"
-        stage = Stage(None if keep else key, self.cost.memory, self.cost.seconds)
+        stage = Stage(None if keep else self._stage_key, self.cost.memory, self.cost.seconds)
         try:
             with task(label, self.cost.states) as advance:
 
@@ -180,26 +188,40 @@ class LatticePass(Ranking):
         self, t: int, prepared: Callable[[int], Prepared], following: Floats, values: Floats, done: int
     ) -> Iterator[int]:
         """Fill `values[done:]`, and yield the size of each chunk, in order, once it is finished."""
-        from minimaxcal.induction.passes.lattice.kernels import sweep_lattice
-
-        arguments, backup = (*prepared(t), following, values), (int(self.backup.kind), self.chances(t))
-        moves, threads = 2 * len(self.order), thread_count()
+        arrays, threads = (*prepared(t), following, values), self._threads
 
         def chunk(start: int | None) -> int:
             if start is None:  # the next round's tables are built meanwhile
                 prepared(max(t - 1, 0))
                 return 0
             stop = min(start + size, len(values))
-            lines = aligned((moves + 1) * (BLOCK + LANES)).reshape(moves + 1, -1)
-            scratch = np.zeros((4, moves * (len(self.order) + 1)), np.int64), np.empty(BLOCK, values.dtype)
-            sweep_lattice(*arguments, start, stop, *backup, lines[:-1], lines[-1], *scratch)
+            self._value_cells(t, arrays, start, stop)
             return stop - start
 
         seconds = len(values) * self._estimates[2]
         even = threads * math.ceil(seconds / threads / _LONGEST_CHUNK_SECONDS)
         size = math.ceil(len(values) / max(min(even, int(seconds / _SHORTEST_CHUNK_SECONDS)), 1))
         starts = range(done, len(values), size)
-        return filter(None, in_parallel(chunk, [None, *starts])) if len(starts) > 1 else map(chunk, starts)
+        shared = threads > 1 and len(starts) > 1
+        return filter(None, in_parallel(chunk, [None, *starts])) if shared else map(chunk, starts)
+
+    @property
+    def _threads(self) -> int:
+        return thread_count()
+
+    def _value_cells(self, t: int, arrays: RoundArrays, start: int, stop: int) -> None:
+        self._run_kernel(t, arrays, start, stop, _NO_MIXES, NO_OUTCOMES)
+
+    def _run_kernel(
+        self, t: int, arrays: RoundArrays, start: int, stop: int, mixes: Floats, outcomes: Array
+    ) -> None:
+        from minimaxcal.induction.passes.lattice.kernels import sweep_lattice
+
+        moves, backup = 2 * len(self.order), (int(self.backup.kind), self.chances(t))
+        fixed = mixes, np.array(self.order), outcomes
+        lines = aligned((moves + 1) * (BLOCK + LANES)).reshape(moves + 1, -1)
+        scratch = np.zeros((4, moves * (len(self.order) + 1)), np.int64), np.empty(BLOCK, arrays[-1].dtype)
+        sweep_lattice(*arrays, start, stop, *backup, *fixed, lines[:-1], lines[-1], *scratch)
 
     def chances(self, t: int) -> Floats:
         """`Backup.chances` after `t` rounds, in the kernel's order."""

@@ -2,6 +2,7 @@
 
 from dataclasses import replace
 from functools import cached_property
+from typing import TypeGuard
 
 from minimaxcal.core.budget import Budget, Cost
 from minimaxcal.core.errors import TooLargeError
@@ -9,10 +10,12 @@ from minimaxcal.files.checkpoints import remembered, require_room
 from minimaxcal.games.calibration import CalibrationGame, settles_biases
 from minimaxcal.games.repeated import RepeatedGame
 from minimaxcal.induction.brackets import DEFAULT_WIDTH, Bracket, theorem_bracket
-from minimaxcal.induction.one_round.backups import BLOCK_KINDS, Backup
+from minimaxcal.induction.one_round.backups import BLOCK_KINDS, PURE, Backup
 from minimaxcal.induction.passes.lattice.final_round import BrokenMirrorError, seems_mirrored
+from minimaxcal.induction.passes.lattice.fixed_forecaster import FixedForecasterPass
 from minimaxcal.induction.passes.lattice.growing_windows import QUICK_SECONDS, Windows
 from minimaxcal.induction.passes.lattice.lattice import LatticePass
+from minimaxcal.players.machine import Machine
 
 # With these, no label, slot or cost comes near 2**53.
 _MOST_DENOMINATOR = 10_000
@@ -30,15 +33,26 @@ _WORTH_STRATEGIES_SECONDS = 10
 
 def lattice_pass(game: RepeatedGame, backup: Backup) -> LatticePass | None:
     """The plainest pass for a game, or None if the lattice takes it at no size."""
-    if (
-        not isinstance(game, CalibrationGame)
-        or backup.kind not in BLOCK_KINDS
-        or len(game.grid) > _MOST_FORECASTS
-    ):
-        return None
-    counted = game.rules.measure.counts or max(point.denominator for point in game.grid) > _MOST_DENOMINATOR
-    fits = game.horizon <= (_MOST_COUNTED_ROUNDS if counted else _MOST_ROUNDS)
-    return LatticePass(game, backup, counted=counted) if fits else None
+    if backup.kind in BLOCK_KINDS and _can_rank(game):
+        return LatticePass(game, backup, counted=_needs_counts(game))
+    return None
+
+
+def worst_case_pass(game: RepeatedGame, forecaster: Machine) -> FixedForecasterPass | None:
+    """The same for a forecaster's worst case."""
+    if _can_rank(game) and (form := forecaster.bias_form()):
+        return FixedForecasterPass(game, PURE, counted=_needs_counts(game), form=form)
+    return None
+
+
+def _can_rank(game: RepeatedGame) -> TypeGuard[CalibrationGame]:
+    if not isinstance(game, CalibrationGame) or len(game.grid) > _MOST_FORECASTS:
+        return False
+    return game.horizon <= (_MOST_COUNTED_ROUNDS if _needs_counts(game) else _MOST_ROUNDS)
+
+
+def _needs_counts(game: CalibrationGame) -> bool:
+    return game.rules.measure.counts or max(point.denominator for point in game.grid) > _MOST_DENOMINATOR
 
 
 class LatticePlan:

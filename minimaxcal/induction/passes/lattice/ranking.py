@@ -25,7 +25,7 @@ from minimaxcal.players.machine import Picklable
 
 _SINGLE_ERROR = Fraction(1, 2**24)
 _SINGLE_FROM_BYTES = 2e8  # smaller passes do not repay compiling the kernel for single precision
-_CORES = 2  # that a `Cost` is for
+CORES = 2  # that a `Cost` is for
 _PAIR_SECONDS = 0.4e-9  # to try one row of a matrix, or one pair of rows
 _ENTRY_SECONDS = 0.5e-9  # to gather one entry of a matrix
 _LOOKUP_SECONDS = 12e-9  # to find one successor of a row
@@ -58,6 +58,11 @@ class Ranking(Picklable):
     def settles(self) -> bool:
         """Whether the biases are paid for on the way, so that no final state is stored."""
         return self.game.rules.measure.settles_signs and not self.counted
+
+    @property
+    def _clip(self) -> Fraction:
+        """The size up to which more than a bias's sign matters to the play."""
+        return Fraction(0)
 
     @property
     def _last_round(self) -> int:
@@ -119,7 +124,8 @@ class Ranking(Picklable):
         def axes(t: int) -> Axes:
             left = max(horizon - t, 1)
             return tuple(
-                BiasAxis.of(grid[x], stride, reaches[x], self.window.commits, left) for x in self.order
+                BiasAxis.of(grid[x], stride, reaches[x], self.window.commits, left, self._clip)
+                for x in self.order
             )
 
         return axes
@@ -139,8 +145,13 @@ class Ranking(Picklable):
         """A bound on the rounding error in the value, or a guess at it if final states are yet to be seen."""
         return self._error(self.game.horizon, 0 if self.settles else self._endings.largest)
 
+    @property
+    def _round_error(self) -> Fraction:
+        """The most that one round adds to the error, as a share of its largest entry."""
+        return TWO_COLUMN_ERROR + self.single * _SINGLE_ERROR
+
     def _error(self, horizon: int, largest_total: float = 0) -> Fraction:
-        share = TWO_COLUMN_ERROR + self.single * _SINGLE_ERROR
+        share = self._round_error
         mean_entry = Fraction(horizon + 1, 2) if self.settles else Fraction(largest_total)
         return share * mean_entry / (1 - share * horizon) if 2 * share * horizon < 1 else Fraction(1)
 
@@ -153,6 +164,12 @@ class Ranking(Picklable):
     @property
     def cost(self) -> Cost:
         return self._estimates[0]
+
+    @property
+    def _backup_seconds(self) -> float:
+        """One core's seconds to value a state, once its matrix is gathered."""
+        size = len(self.order)
+        return (size * (size + 1) / 2 if self.backup.kind is Kind.MINIMAX else size) * _PAIR_SECONDS
 
     @cached_property
     def _estimates(self) -> tuple[Cost, float, float]:
@@ -173,14 +190,13 @@ class Ranking(Picklable):
         held = cells * (4 if self.single else 8) + 8 * tables
         # In a game of few rounds, most rows differ from the one before at an early level.
         lookups = 2 * size * (1 + size / 2 / self.game.horizon)
-        pairs = size * (size + 1) / 2 if self.backup.kind is Kind.MINIMAX else size
-        work = cells * (pairs * _PAIR_SECONDS + 2 * size * _ENTRY_SECONDS) + rows * lookups * _LOOKUP_SECONDS
-        by_round = work / _CORES + tables * _TABLE_SECONDS + size * _ROUND_SECONDS
+        work = cells * (self._backup_seconds + 2 * size * _ENTRY_SECONDS) + rows * lookups * _LOOKUP_SECONDS
+        by_round = work / CORES + tables * _TABLE_SECONDS + size * _ROUND_SECONDS
         states, seconds = in_all(cells), in_all(by_round)
-        state_seconds = _CORES * seconds / states
+        state_seconds = CORES * seconds / states
         if not self.settles:
             final = cells[-1] * self._endings.seconds * (1 + (self.mirrored and self.seems_mirrored))
-            seconds += float(final / (_CORES if self._endings.thread_safe else 1) - work[-1] / _CORES)
+            seconds += float(final / (CORES if self._endings.thread_safe else 1) - work[-1] / CORES)
         return (
             Cost(float(2.05 * held.max() + 40 * tables.max()), seconds, states),
             in_all(held),
