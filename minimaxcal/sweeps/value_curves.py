@@ -10,6 +10,7 @@ from typing import Any, NamedTuple
 from minimaxcal.core.errors import InputError
 from minimaxcal.core.rationals import float_above, float_below, nearest_float
 from minimaxcal.games.calibration import CalibrationGame, require_calibration
+from minimaxcal.games.experts import REGRETS
 from minimaxcal.games.grid import Grid, read_grid
 from minimaxcal.games.measures import MEASURES
 from minimaxcal.games.repeated import read_choice
@@ -27,6 +28,7 @@ from minimaxcal.sweeps.tables import NO_TOTALS, largest_error
 # Bounds this close are drawn as a point: no picture could tell them apart.
 POINT_WIDTH = 1e-6
 _NEEDED = ("lower", "upper", "quantity")
+_REGRETS = [f"{regret} regret" for regret in REGRETS]
 _EXPECTED = (
     "Give the frame of mc.sweep or mc.known_values, or a list of such frames or of mc.compare's results."
 )
@@ -192,9 +194,11 @@ def _frame_entries(frame: Any) -> Iterator[_Entry]:
     columns = list(frame.columns)
     over_n_and_t = {"N", "T"} <= set(columns) and "divisor" not in columns
     shows_game = over_n_and_t and set(TRAITS) <= set(columns)
+    # Of the games that have no grid, only those of experts are ours.
+    shows_game = shows_game and ((frame["grid"] != NO_GRID) | frame["measure"].isin(_REGRETS)).all()
     if over_n_and_t:
         names = ["N", "T", *(name for name in TRAITS if name in columns and not shows_game)]
-        frame = frame.astype({"N": int, "T": int})
+        frame = frame.astype({"N": int, "T": int}) if shows_game else frame
     else:
         names = [name for name in takewhile(lambda name: name not in FIGURES, columns) if name != "quantity"]
     divisors = frame["T"] if shows_game else frame.reindex(columns=["divisor"])["divisor"]

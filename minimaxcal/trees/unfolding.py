@@ -93,9 +93,8 @@ class Unfolding:
             self._builder.mark_inexact(FLOAT_NOTE)
         has_grid = game.rules.running_sum and game.rules.running_sum.grid
         players = "Adversary", "Forecaster" if has_grid else "Learner"
-        self.tree = Tree(
-            _title(game) + ", partial feedback" * (feedback is not None), players, "", self._builder.build()
-        )
+        title = _title(game) + ", partial feedback" * (feedback is not None)
+        self.tree = Tree(title, players, "", self._builder.build(), game.rules.divisor)
 
     def _goes_on(self, t: int, state: Any, paid: Rational) -> bool:
         """If play ends here, it adds the leaf."""

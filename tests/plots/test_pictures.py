@@ -75,6 +75,11 @@ def test_a_frame_that_does_not_show_its_game_gets_no_theorem_and_no_such_title()
     for frame, lines, title in [
         (known, 4, "N = 2, grid midpoints, measure ece, adaptive adversary"),
         (known[["N", "T", "lower", "upper", "quantity"]], 1, "N = 2"),
+        (
+            known.assign(grid="none", measure="mine"),
+            1,
+            "N = 2, grid = none, measure = mine, adversary = adaptive",
+        ),
         (own, 1, "N = 2, grid = midpoints, measure = ece"),
     ]:
         ax = mc.plot_values(frame, ax=Figure().add_subplot())

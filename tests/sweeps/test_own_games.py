@@ -208,7 +208,7 @@ def test_a_table_takes_any_two_parameters(tmp_path, options, expected):
 
 def test_totals_go_by_the_game_and_not_by_a_parameters_name(tmp_path):
     options = {"over": {"T": [1]}, "latex": tmp_path / "a.tex", "totals": True}
-    for form in (lambda game: game,):
+    for form in (lambda game: game, mc.game_tree):
         mc.sweep(game=lambda T, form=form: form(priced(3 * T, 0)), **options)
         assert r"1 & $0.750000$ \\" in (tmp_path / "a.tex").read_text()
     with pytest.raises(mc.InputError, match="does not say whether its payoffs are means"):
