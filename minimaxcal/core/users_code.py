@@ -26,7 +26,7 @@ def runs_users_code(function: Callable[_Arguments, _Answer]) -> Callable[_Argume
     return guarded
 
 
-def takes(function: Any, arguments: int) -> bool:
+def takes_arguments(function: Any, arguments: int) -> bool:
     try:
         inspect.signature(function, follow_wrapped=False).bind(*range(arguments))
     except TypeError:

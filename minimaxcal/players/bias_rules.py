@@ -13,13 +13,13 @@ from minimaxcal.core.budget import check_budget
 from minimaxcal.core.errors import InputError
 from minimaxcal.core.mixes import FloatMix, Mix
 from minimaxcal.core.rationals import nearest_float, read_number
-from minimaxcal.core.users_code import runs_users_code
+from minimaxcal.core.users_code import runs_users_code, takes_arguments
 from minimaxcal.games.calibration import require_calibration
 from minimaxcal.games.grid import require_listed_order
 from minimaxcal.players.array_forms import BiasForm
 from minimaxcal.players.machine import Machine
 from minimaxcal.players.mix_arrays import as_array, plain_mixes, spot_checked, wrong_shape
-from minimaxcal.players.user_strategies import BadMixError, Role, read_mix, takes_arguments
+from minimaxcal.players.user_strategies import BadMixError, Role, read_mix
 
 # Floats hold the whole numbers below this, so that dividing two of them rounds only once.
 _LARGEST_WHOLE = 2**53

@@ -1,6 +1,5 @@
 """Users' own strategies, checked and turned into machines."""
 
-import inspect
 import math
 import numbers
 import reprlib
@@ -15,9 +14,10 @@ from typing import Any, Literal
 from gmpy2 import mpq
 
 from minimaxcal.core.errors import InputError
+from minimaxcal.core.labels import in_order_of, is_series
 from minimaxcal.core.mixes import FloatMix, Mix
 from minimaxcal.core.rationals import Rational, nearest_float, read_number
-from minimaxcal.core.users_code import runs_users_code
+from minimaxcal.core.users_code import is_hashable, runs_users_code, takes_arguments
 from minimaxcal.games.grid import require_listed_order
 from minimaxcal.games.repeated import History, RepeatedGame
 from minimaxcal.players.machine import Machine
@@ -143,6 +143,7 @@ class UserMachine(Machine):
         self.sees_learner = bool(strategy.sees_forecasts)
         self._actions = [rules.action(x) if self.sees_learner else None for x in range(rules.shape[0])]
         self._choices = rules.shape[role == "adversary"]
+        self._labels = rules.actions_at(rules.start)[role == "adversary"]
         self._picks_a_chance = role == "adversary" and rules.grid is not None
 
     def shown(self, state: Any, context: int) -> Hashable:
@@ -214,6 +215,8 @@ class UserMachine(Machine):
                 if unknown := [name for name in given if name not in self._contexts]:
                     raise InputError(f"{reprlib.repr(unknown[0])} is not a context of this game")
                 given = [given.get(name, 0) for name in self._contexts]
+            elif is_series(given):
+                given = in_order_of(self._contexts if context is None else self._labels, given)
             mix = read_mix(given, self._size(context), takes_scalar=self._takes_scalar(context))
         except InputError as fault:
             reason = str(fault).rstrip(".")
@@ -339,23 +342,9 @@ def _read_start(start: object) -> Any:
     return state
 
 
-def takes_arguments(function: Any, arguments: int) -> bool:
-    try:
-        inspect.signature(function, follow_wrapped=False).bind(*range(arguments))
-    except TypeError:
-        return False
-    except ValueError:  # some built-in functions have no signature
-        pass
-    return True
-
-
 def require_hashable(state: Any, owner: str = "StateMachine") -> Hashable:
-    try:
-        hash(state)
-    except TypeError:
-        raise InputError(
-            f"A {owner}'s state must be hashable, and {reprlib.repr(state)} is not. Use tuples."
-        ) from None
+    if not is_hashable(state):
+        raise InputError(f"A {owner}'s state must be hashable, and {reprlib.repr(state)} is not. Use tuples.")
     return state  # type: ignore[no-any-return]
 
 

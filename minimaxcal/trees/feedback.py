@@ -5,14 +5,14 @@ from collections.abc import Callable, Hashable
 from typing import Any
 
 from minimaxcal.core.errors import InputError
-from minimaxcal.core.users_code import is_hashable, runs_users_code, takes
+from minimaxcal.core.users_code import is_hashable, runs_users_code, takes_arguments
 
 
 class Signals(dict[tuple[Any, ...], Hashable]):
     """The signal after each round, which is written as in a history. The function is asked once for each."""
 
     def __init__(self, feedback: Callable[..., Hashable], *, has_contexts: bool) -> None:
-        counts = [count for count in (2, 3)[: 1 + has_contexts] if takes(feedback, count)]
+        counts = [count for count in (2, 3)[: 1 + has_contexts] if takes_arguments(feedback, count)]
         if not counts:
             raise InputError(
                 f"feedback must be a function of the two moves, feedback(x, y), not {reprlib.repr(feedback)}."

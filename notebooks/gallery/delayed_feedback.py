@@ -18,8 +18,6 @@ Output
     T = 6: ours 3/2, two copies in turn 3/2, published 3/2
 """
 
-import re
-
 import minimaxcal as mc
 
 HORIZONS = (2, 4, 6)
@@ -27,18 +25,16 @@ HORIZONS = (2, 4, 6)
 PAYOFFS = [[(0, -1), (0, 1)], [(1, 0), (-1, 0)]]
 
 
-# The label of the learner's information set is "start", or its rounds so far, such as "0:1 1:1".
+# A history has a pair (followed, right) for each round so far.
 def seen_late(found):
-    return re.sub(r":[01]$", ":?", found.label)
+    return [*found.history[:-1], *((followed, None) for followed, _ in found.history[-1:])]
 
 
 def in_turns(learner):
     """Two copies of `learner`: one plays the odd rounds, and the other the even ones."""
 
     def strategy(found):
-        rounds = found.label.split()
-        own = rounds[len(rounds) % 2 : -1 : 2]
-        return learner([tuple(map(int, pair.split(":"))) for pair in own])
+        return learner(found.history[len(found.history) % 2 :: 2])
 
     return strategy
 

@@ -66,6 +66,15 @@ def test_positions_count_only_where_a_side_has_no_labels():
     assert mc.best_response(TREE, lambda found: pd.Series({1: 1})).exact == Fraction(1, 4)
 
 
+def test_a_series_is_matched_in_a_repeated_game_too():
+    assert mc.worst_case(GAME, lambda history: pd.Series({0.75: 1, 0.25: 0})).line.history[0][0] == 0.75
+    lopsided = mc.VectorGame({"a": [[[1], [0]]], "b": [[[2], [4]]]}, 1)
+    choices = {None: pd.Series({"b": 1, "a": 0}), "b": pd.Series({1: 1, 0: 0})}
+    assert mc.best_response(lopsided, lambda history, context: choices[context]).exact == 4
+    with pytest.raises(mc.InputError, match="do not pair off"):
+        mc.worst_case(GAME, lambda history: pd.Series({0.7: 1, 0.25: 0}))
+
+
 def test_floats_are_never_exact():
     worst = mc.worst_case(MATRIX, [0.1, 0.2, 0.7])
     assert (worst.exact, worst.value) == (None, pytest.approx(1.2))
