@@ -6,6 +6,7 @@ from .evidence.certificates import read_certificate as read_certificate
 from .evidence.certificates import write_certificate as write_certificate
 from .evidence.conjectures import Conjecture as Conjecture
 from .evidence.conjectures import counterexample as counterexample
+from .evidence.lean.law import write_lean_law as write_lean_law
 from .evidence.theorems.report import Check as Check
 from .evidence.theorems.report import Verification as Verification
 from .evidence.theorems.statements import verify as verify
