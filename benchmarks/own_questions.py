@@ -80,6 +80,22 @@ def keeping_biases(horizon: int) -> mc.Result:
     return mc.worst_case(mc.CalibrationGame(mc.Grid.midpoints(3), horizon), machine)
 
 
+def hedge(biases: np.ndarray, t: int) -> np.ndarray:
+    """Mix the first forecast whose bias is not above 0 with the one below it, so that the biases cancel."""
+    rows, size = np.arange(len(biases)), biases.shape[1]
+    high = np.where((biases > 0).all(axis=1), size - 1, (biases <= 0).argmax(axis=1))
+    low = np.maximum(high - 1, 0)
+    down, up = np.maximum(-biases[rows, high], 0), abs(biases[rows, low])
+    mixes = np.zeros(biases.shape)
+    mixes[rows, low] = share = down / (down + up + (low == high))
+    mixes[rows, high] += 1 - share
+    return mixes
+
+
+def reading_biases(forecaster: object, horizon: int) -> mc.Result:
+    return mc.worst_case(mc.CalibrationGame(mc.Grid.midpoints(4), horizon), forecaster)
+
+
 def groups(size: int, horizon: int) -> mc.Result:
     return mc.solve(mc.multicalibration_game(mc.Grid.midpoints(size), horizon, GROUPS))
 
@@ -104,6 +120,11 @@ QUESTIONS: dict[str, tuple[Callable[[int], mc.Result], int, int]] = {
     "`k2` as a user's vectorized measure, N = 4": (partial(calibration, 4, OWN_K2), 48, 14),
     "a user's forecaster that never merges, N = 3": (never_merging, 27, 16),
     "a user's forecaster that keeps its biases, N = 3": (keeping_biases, 40, 24),
+    "a user's `BiasRule` with `clip=4`, N = 4": (partial(reading_biases, mc.BiasRule(hedge, clip=4)), 64, 20),
+    **{
+        f"`{name}`, N = 4": (partial(reading_biases, name), 64, 20)
+        for name in ("approachability-realized", "potential")
+    },
     "approachability with 3 experts": (
         lambda t: mc.worst_case(mc.experts_game(3, t), "approachability"),
         8,

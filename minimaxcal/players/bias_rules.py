@@ -89,7 +89,7 @@ class BiasRuleMachine(Machine):
         return _RuleForm(self) if self._fits_floats else None
 
     def prepare(self, states: Sequence[Any]) -> None:
-        self._prepared = dict(zip(states, self._rows_for(states), strict=True))
+        self._prepared = dict(zip(states, self._rows_for(states).copy(), strict=True))
 
     def mix(self, state: Any) -> Mix:
         row = self._prepared[state] if state in self._prepared else self._rows_for([state])[0]

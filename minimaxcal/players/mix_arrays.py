@@ -51,12 +51,13 @@ def spot_checked(name: str, ask: Callable[[slice], Array]) -> Array:
     given = ask(slice(None))
     if len(given) > 1 and fits_words(given):
         given, slack = given.copy(order="K"), max(1e-9, 16 * _epsilon(given))
-        alone = ask(slice(-1, None)).astype(float)
-        if not np.allclose(alone, given[-1:], rtol=slack, atol=slack, equal_nan=True):
-            raise InputError(
-                f"{name} gave {given[-1].tolist()} for a state among others, and {alone[0].tolist()} for "
-                "the same state alone. Each row of its answer must depend on that row's state alone."
-            )
+        for row in {len(given) // 2, len(given) - 1}:
+            alone = ask(slice(row, row + 1)).astype(float)[0]
+            if not np.allclose(alone, given[row], rtol=slack, atol=slack, equal_nan=True):
+                raise InputError(
+                    f"{name} gave {given[row].tolist()} for a state among others, and {alone.tolist()} for "
+                    "the same state alone. Each row of its answer must depend on that row's state alone."
+                )
     return given
 
 

@@ -15,6 +15,7 @@ from minimaxcal.games.families import Family
 from minimaxcal.games.repeated import read_choice
 from minimaxcal.games.traits import Described, Traits, fingerprint, traits_of
 from minimaxcal.games.transition import DynamicGame
+from minimaxcal.players.bias_rules import BiasRule
 from minimaxcal.players.sides import Player
 from minimaxcal.players.user_strategies import StateMachine
 from minimaxcal.solvers.comparison import OPTIMAL
@@ -27,7 +28,7 @@ VALUE = "value"
 MINIMAX_NAMES = (VALUE, OPTIMAL)
 
 # What a column of a sweep is about: a built-in name, or a user's forecaster.
-Subject = str | StateMachine | Callable[[Any], object]
+Subject = str | StateMachine | BiasRule | Callable[[Any], object]
 Quantities = str | Iterable[str] | Mapping[str, Subject]
 
 _MAPPING = "a mapping such as {'value': 'value', 'mine': build}, where build(game) returns your forecaster"
@@ -166,7 +167,7 @@ def read_quantities(given: Quantities) -> dict[str, Subject]:
     for label, subject in pairs:
         if not isinstance(label, str):
             raise InputError(f"A quantity needs a name, and {reprlib.repr(label)} is none. Give {_MAPPING}.")
-        if isinstance(subject, Player) or not (isinstance(subject, str) or callable(subject)):
+        if isinstance(subject, Player) or not (isinstance(subject, str | BiasRule) or callable(subject)):
             raise InputError(f"The quantity {label!r} cannot be {reprlib.repr(subject)}. Give {_MAPPING}.")
         require_label(label)
         if label in MINIMAX_NAMES and subject not in MINIMAX_NAMES:

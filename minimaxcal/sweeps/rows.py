@@ -13,6 +13,7 @@ from minimaxcal.core.budget import spending
 from minimaxcal.core.errors import InputError, SolverError, TooLargeError
 from minimaxcal.core.rationals import decimal_text, float_above, float_below, fraction_text
 from minimaxcal.games.traits import Traits
+from minimaxcal.players.bias_rules import BiasRule
 from minimaxcal.players.user_strategies import StateMachine
 from minimaxcal.result import Result, is_open_ended, known_value
 from minimaxcal.solvers.value import solve
@@ -124,8 +125,10 @@ def _answer(request: SweepRequest, game: object, key: Key) -> Result:
     try:
         if subject in MINIMAX_NAMES:
             return solve(game, method=request.method, **options)
-        forecaster = subject if isinstance(subject, str | StateMachine) else subject(game)
-        if not (callable(forecaster) or isinstance(forecaster, str)):  # as a matrix's strategy may be
+        forecaster = subject if isinstance(subject, str | StateMachine | BiasRule) else subject(game)
+        if not (
+            callable(forecaster) or isinstance(forecaster, str | BiasRule)
+        ):  # as a matrix's strategy may be
             hint = (
                 f" Its function returned {reprlib.repr(forecaster)}. It is called with the game, "
                 "so give a strategy f that is itself a function as `lambda game: f`."

@@ -16,6 +16,7 @@ from minimaxcal.core.errors import InputError
 from minimaxcal.core.labels import in_order_of, is_series
 from minimaxcal.core.mixes import FloatMix, Mix, pure_mix
 from minimaxcal.core.rationals import Rational, to_fraction
+from minimaxcal.players.bias_rules import BiasRule
 from minimaxcal.players.sides import Player
 from minimaxcal.players.user_strategies import StateMachine, read_mix
 from minimaxcal.result import Result, proven
@@ -98,7 +99,7 @@ class GivenMixes(Sequence[Mix]):
                 f"This is a strategy of player {3 - player}, and one of player {player} is needed: "
                 "worst_case takes strategies[1], and best_response takes strategies[0]."
             )
-        if isinstance(getattr(strategy, "__self__", strategy), Player | StateMachine | str):
+        if isinstance(getattr(strategy, "__self__", strategy), Player | StateMachine | BiasRule | str):
             raise InputError(
                 f"{reprlib.repr(strategy)} plays a repeated game, and this is a tree. Give the repeated game "
                 "itself, or a function that takes an information set and returns its probabilities."
