@@ -9,6 +9,9 @@ from minimaxcal.core.arrays import Array
 from minimaxcal.core.errors import InputError
 from minimaxcal.players.user_strategies import TOTAL_TOLERANCE, BadMixError
 
+# A spot check asks again about the last state, and about half this many of the first ones.
+_SAMPLED_ROWS = 64
+
 
 def as_array(given: Any) -> Array:
     try:
@@ -51,12 +54,15 @@ def spot_checked(name: str, ask: Callable[[slice], Array]) -> Array:
     given = ask(slice(None))
     if len(given) > 1 and fits_words(given):
         given, slack = given.copy(order="K"), max(1e-9, 16 * _epsilon(given))
-        for row in {len(given) // 2, len(given) - 1}:
-            alone = ask(slice(row, row + 1)).astype(float)[0]
-            if not np.allclose(alone, given[row], rtol=slack, atol=slack, equal_nan=True):
+        for part in slice(-1, None), slice(0, len(given) // 2, len(given) // _SAMPLED_ROWS + 1):
+            again = ask(part).astype(float)
+            same = np.isclose(again, given[part], rtol=slack, atol=slack, equal_nan=True)
+            if not same.all():
+                row = np.argwhere(~same)[0, 0]
                 raise InputError(
-                    f"{name} gave {given[row].tolist()} for a state among others, and {alone.tolist()} for "
-                    "the same state alone. Each row of its answer must depend on that row's state alone."
+                    f"{name} gave {given[part][row].tolist()} for a state among others, and "
+                    f"{again[row].tolist()} for the same state among fewer. Each row of its answer must "
+                    "depend on that row's state alone."
                 )
     return given
 

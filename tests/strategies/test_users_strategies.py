@@ -139,7 +139,7 @@ def test_a_faulty_vectorized_machine_is_named(parts, message):
 
 def test_a_row_may_not_depend_on_the_others():
     mine = vectorized(mix=lambda states: lean(states - states.mean()))
-    with pytest.raises(mc.InputError, match="for the same state alone"):
+    with pytest.raises(mc.InputError, match="for the same state among fewer"):
         mc.worst_case(mc.CalibrationGame(GAME.grid, 16), mine)
 
 
