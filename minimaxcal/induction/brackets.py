@@ -21,6 +21,10 @@ from minimaxcal.strategies.adversaries import Coin
 # Bounds are at most this far apart unless a tolerance is given.
 DEFAULT_WIDTH = 1e-10
 _LIMITS = "no more fits the limits on memory and time"
+_ONLY_PROMISED = (
+    "This bracket rests on the lectures' theorem, which gives no strategy for the forecaster. "
+    "Allow more memory and time, give a narrower tolerance, or use the forecaster potential."
+)
 
 
 class Witness(Protocol):
@@ -79,9 +83,9 @@ def _machines(
     if below and (below is above or backup.deterministic):
         return below.machines(budget.renewed())
     adversary = below.machines(budget.renewed())[0] if below else farthest_coin(game)
-    return adversary, above.machines(budget.renewed())[
-        1
-    ] if above and not backup.deterministic else _Unknown()
+    if above and not backup.deterministic:
+        return adversary, above.machines(budget.renewed())[1]
+    return adversary, Unavailable(_ONLY_PROMISED)
 
 
 def theorem_bracket(game: CalibrationGame, backup: Backup) -> Bracket:
@@ -100,16 +104,16 @@ def farthest_coin(game: RepeatedGame) -> Machine:
     return Coin((1 - p, p))
 
 
-class _Unknown(Machine):
-    """Stands for the forecaster that the minimax theorem promises and does not show."""
+class Unavailable(Machine):
+    """Stands for a forecaster that could not be built. Asking it to play raises the `reason`."""
 
     sees_learner = False
+
+    def __init__(self, reason: str) -> None:
+        self._reason = reason
 
     def advance(self, state: Any, x: int, y: int) -> Hashable:
         return None
 
     def mix(self, state: Any) -> Mix:
-        raise TooLargeError(
-            "This bracket rests on the lectures' theorem, which gives no strategy for the forecaster. "
-            "Allow more memory and time, give a narrower tolerance, or use the forecaster potential."
-        )
+        raise TooLargeError(self._reason)

@@ -52,9 +52,11 @@ def plot_comparison(comparison: Comparison, *, ax: Axes | None = None) -> Axes:
             ax.plot(float(result.lower), row, zorder=3, **style.arrow(0, VERMILION))
             handles[AT_LEAST] = style.arrow_key(r"\rightarrow", VERMILION)
         elif result.upper - result.lower > POINT_WIDTH:
-            figure = interval_text(result.lower, result.upper, 3)
+            figure = interval_text(result.lower, result.upper, 3 if result.upper - result.lower > 0.01 else 5)
             band = ax.barh(row, float(result.upper - result.lower), 0.45, float(result.lower), color=ORANGE)
             band[0].set(edgecolor="black", linewidth=0.5, zorder=2.5)
+            # A band may be thinner than a line, so a mark keeps it in sight.
+            ax.plot(float(result.lower + result.upper) / 2, row, "s", color=ORANGE, markersize=3, zorder=2.55)
             handles["only an interval is proven"] = band[0]
         else:
             figure = decimal_text(result.lower, 4)

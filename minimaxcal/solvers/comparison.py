@@ -5,9 +5,9 @@ import pickle
 import reprlib
 import textwrap
 from collections.abc import Iterable, Iterator, Mapping
-from dataclasses import replace
 from decimal import ROUND_FLOOR
 from fractions import Fraction
+from functools import partial
 from types import MappingProxyType
 from typing import Any
 
@@ -23,8 +23,9 @@ from minimaxcal.games.calibration import settles_biases
 from minimaxcal.games.grid import Grid
 from minimaxcal.games.headings import heading
 from minimaxcal.games.repeated import RepeatedGame, read_choice, require_repeated
-from minimaxcal.induction.search.interval import least_work
+from minimaxcal.induction.brackets import Unavailable
 from minimaxcal.players.any_strategy import as_machine
+from minimaxcal.players.sides import Forecaster
 from minimaxcal.result import SEARCH, Result, is_open_ended, proven, table_text
 from minimaxcal.solvers.dispatch import answer
 from minimaxcal.solvers.named import backup_of, forecaster_names, worst_case_question
@@ -34,8 +35,6 @@ from minimaxcal.solvers.worst import answer_worst_case
 OPTIMAL, THEOREM = "optimal", "theorem-bound"
 
 _ROW_EFFORT = Effort(work=3e7, patience_seconds=40.0, fraction_seconds=0.15)
-# Even the narrowest search of a long game does more than a row's work. Past this, the row is refused.
-_MOST_WORK = 1.5e8
 _HEADER = ("strategy", "worst case", "excess over optimal", "method")
 _WIDTH = 100
 _SEARCH_NOTE = (
@@ -55,7 +54,7 @@ class Comparison(Mapping[str, Result]):
     bounds : mapping from str to Fraction
         The bounds of the theorems whose hypotheses hold.
     refused : mapping from str to str
-        Why each forecaster that has no result was out of reach.
+        Why a forecaster has no result. That takes a measure of your own, whose largest error is unknown.
     """
 
     def __init__(self, game: RepeatedGame, rows: Mapping[str, Result | str]) -> None:
@@ -187,7 +186,8 @@ def compare(
     """The minimax value of a game, and each forecaster's worst case beside it.
 
     A built-in forecaster gets a fixed amount of work, less than `worst_case` gives it. Where that is not
-    enough, its row is an interval with the method ``"search"``, or is listed in `refused`.
+    enough, its row is an interval with the method ``"search"``: from the best lower end known, which is
+    at least the minimax value, to the forecaster's guarantee.
 
     Parameters
     ----------
@@ -198,7 +198,7 @@ def compare(
     tolerance : float, optional
         As for `solve`; it applies to the optimum and to round-to-nearest.
     max_memory, max_seconds
-        As for `solve`, for the whole table. A row that finds no time left is listed in `refused`.
+        As for `solve`, for the whole table. With less time, the intervals are wider.
 
     Returns
     -------
@@ -222,12 +222,20 @@ def compare(
     chosen = _read_forecasters(game, forecasters)
     with spending(max_memory, max_seconds) as budget:
         # A bracket narrows for as long as it may, and must leave time for the other rows.
-        optimum = answer(Question(game, tolerance=width), _share(budget) if width and chosen else budget)
+        with spending_from(_share(budget) if width and chosen and settles_biases(game) else budget) as own:
+            optimum = answer(Question(game, tolerance=width), own)
+        # All are built before any is judged, so that a row that finds no time left still has its guarantee.
+        questions = {
+            label: _question(game, forecaster, optimum, width, budget) for label, forecaster in chosen.items()
+        }
         rows: dict[str, Result | str] = {OPTIMAL: optimum}
         with progress.task("Comparing forecasters", len(chosen)) as advance:
-            for label, forecaster in chosen.items():
+            for label, question in questions.items():
                 with spending_from(budget if len(rows) == len(chosen) else _share(budget)) as own:
-                    rows[label] = _row(game, forecaster, optimum, own, width)
+                    try:
+                        rows[label] = answer_worst_case(question, own) if question else optimum
+                    except TooLargeError as refusal:
+                        rows[label] = str(refusal)
                 advance(1)
     return Comparison(game, rows)
 
@@ -265,25 +273,20 @@ def _read_label(label: object) -> str:
     return label
 
 
-def _row(
-    game: RepeatedGame, forecaster: object, optimum: Result, budget: Budget, tolerance: float | None
-) -> Result | str:
-    """A forecaster's worst case, or the reason why it has none."""
+def _question(
+    game: RepeatedGame, forecaster: object, optimum: Result, tolerance: float | None, budget: Budget
+) -> Question | None:
+    """What a row asks; None if it repeats the optimum."""
     if isinstance(forecaster, str) and forecaster == OPTIMAL:
-        return optimum
+        return None
     backup = backup_of(game, forecaster)
-    if isinstance(forecaster, str) and not backup and least_work(game) > _MOST_WORK:
-        return f"T is too long for a quick search. Try `minimaxcal worst {forecaster}`, or worst_case."
     tolerance = tolerance if backup and backup.within_theorem else None
+    ask = partial(worst_case_question, game, tolerance=tolerance, effort=_ROW_EFFORT, optimum=optimum)
     try:
-        question = worst_case_question(game, forecaster, tolerance=tolerance, effort=_ROW_EFFORT)
-        row = answer_worst_case(question, budget)
+        with spending_from(_share(budget)):
+            return ask(forecaster)
     except TooLargeError as refusal:
-        return str(refusal)
-    if row.method == SEARCH and row.lower < optimum.lower:
-        # The optimal adversary forces the value on every forecaster.
-        return replace(row, lower=optimum.lower, _players=lambda: (optimum.adversary, row.forecaster))
-    return row
+        return ask(Forecaster(game, Unavailable(str(refusal)), str(forecaster)))
 
 
 def bounds_of(game: RepeatedGame) -> Mapping[str, Fraction]:

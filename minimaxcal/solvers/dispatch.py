@@ -108,6 +108,8 @@ def _in_turn(engines: list[Engine]) -> Iterator[tuple[Engine, Cost]]:
 
     @cache
     def cost_of(engine: Engine) -> Cost:
+        if engine.is_instant:
+            return Cost(is_reliable=False)
         return engine.cost() if engine.last_resort or engine.budget.seconds_left > 0 else _TOO_LATE
 
     for kind, only_if, within_seconds in ORDER:

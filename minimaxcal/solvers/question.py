@@ -46,6 +46,8 @@ class Question:
     tolerance: float | None = None
     method: str = "auto"
     effort: Effort = Effort()  # noqa: RUF009
+    # The game's value, if it is known already. No forecaster's worst case is below it.
+    optimum: Result | None = None
     # False if the caller has no tolerance to give, so that a refusal must not suggest one.
     offers_tolerance: bool = True
 
@@ -131,6 +133,8 @@ class Engine(ABC):
     job = "Backward induction"
     # It gives only an interval, and so runs only if no other engine can.
     last_resort = False
+    # It does no work to speak of, and so runs even past the deadline.
+    is_instant = False
     # Without a tolerance, its bounds are at most this far apart, or else a note says so.
     promised_width = math.inf
     # A tolerance lets it reach further, and it explains any bracket that is wider than asked.

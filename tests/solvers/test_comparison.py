@@ -3,10 +3,15 @@ from fractions import Fraction
 import pytest
 
 import minimaxcal as mc
+from minimaxcal.solvers import comparison
 
 GAME = mc.CalibrationGame(mc.Grid.midpoints(2), 8)
 GENERAL = ["approachability", "approachability-realized", "deterministic"]
 FIELD = ["foster", "foster-vohra", "forecast-hedging", "running-frequency", "potential", "anytime"]
+
+
+def _spent(budget):
+    return budget.shortened(-1, "its share")
 
 
 def test_the_reference_values_at_the_theorems_horizon(cli):
@@ -77,20 +82,45 @@ def test_users_rows_and_labels():
     assert repr(table) == "Comparison(4 strategies for N = 2, T = 8, optimal 0.310240300985)"
 
 
-def test_a_row_that_is_out_of_reach_says_why(cli):
-    options = ("compare", "-N", 2, "-T", 10**8, "--tolerance", 0.01, "--forecaster", "foster")
-    row = cli(*options, "--json").json[1]
-    assert (row["strategy"], row["method"], row["value"]) == ("foster", "refused", None)
-    assert f"foster: {row['notes'][0]}" in cli(*options).out
-    table = mc.compare(mc.CalibrationGame(GAME.grid, 10**8), ["foster"], tolerance=0.01)
-    assert (list(table), list(table.refused)) == (["optimal"], ["foster"])
+@pytest.mark.parametrize(("horizon", "max_seconds"), [(10**8, None), (10**8, 5), (300, 0.05)])
+def test_a_row_that_is_out_of_reach_runs_from_the_value_to_the_guarantee(horizon, max_seconds):
+    game = mc.CalibrationGame(GAME.grid, horizon)
+    table = mc.compare(game, tolerance=0.01, max_seconds=max_seconds)
+    assert not table.refused
+    for name in (*GENERAL[:2], *FIELD):
+        assert table["optimal"].lower <= table[name].lower <= table[name].upper <= 0.75
+    for name in ("approachability", "foster", "potential"):
+        assert float(table[name].upper) == pytest.approx(mc.forecaster(name, game).guarantee)
+    assert table["foster"].to_dict()["value"] is None
+
+
+@pytest.mark.parametrize("measure", ["ece", "k2", "two-bin"])
+def test_with_no_time_left_every_row_still_holds_its_worst_case(monkeypatch, measure):
+    game = mc.CalibrationGame(GAME.grid, 4, measure=measure)
+    truth = mc.compare(game)
+    monkeypatch.setattr(comparison, "_share", _spent)
+    table = mc.compare(game)
+    assert list(table) == list(truth)
+    assert table["round-to-nearest"].method == table["foster"].method == "search"
+    for name, row in table.items():
+        assert truth["optimal"].lower <= row.lower <= truth[name].upper and truth[name].lower <= row.upper
+    assert mc.expected_error(game, "foster", table["foster"].adversary).upper >= table["foster"].lower
+
+
+def test_a_row_is_refused_only_if_no_error_is_known_to_be_the_largest(monkeypatch):
+    monkeypatch.setattr(comparison, "_share", _spent)
+    game = mc.CalibrationGame(GAME.grid, 4, measure=lambda biases: biases[0] ** 2)
+    table = mc.compare(game, ["foster", "potential"])
+    assert (list(table), list(table.refused)) == (["optimal", "potential"], ["foster"])
+    assert "foster: " in str(table)
+    assert table.to_frame().method.tolist() == ["induction", "refused", "induction"]
 
 
 def test_no_interval_starts_below_the_optimum(monkeypatch):
     weak = mc.Result(Fraction(1, 4), Fraction(3, 4), None, "search")
-    monkeypatch.setattr("minimaxcal.solvers.comparison.answer_worst_case", lambda *_, **__: weak)
-    table = mc.compare(GAME, "foster")
-    assert (table["foster"].lower, table["foster"].upper) == (table["optimal"].lower, weak.upper)
+    monkeypatch.setattr("minimaxcal.solvers.engines.by_search.search", lambda *_: weak)
+    table = mc.compare(mc.CalibrationGame(GAME.grid, 60), "approachability")
+    assert (table["approachability"].lower, table["approachability"].upper) == (table["optimal"].lower, 0.75)
 
 
 def test_a_game_that_is_too_large_is_refused(cli):

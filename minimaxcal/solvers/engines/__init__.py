@@ -12,7 +12,7 @@ from minimaxcal.solvers.engines.by_lattice import ByLattice
 from minimaxcal.solvers.engines.by_laws import ByLaw, ByTheorem, outlasts_the_law
 from minimaxcal.solvers.engines.by_lp import ByLP
 from minimaxcal.solvers.engines.by_outcomes import ByOutcomes
-from minimaxcal.solvers.engines.by_search import BySearch
+from minimaxcal.solvers.engines.by_search import ByGuarantee, BySearch
 from minimaxcal.solvers.engines.by_sequences import BySequences
 from minimaxcal.solvers.question import Engine, Question
 
@@ -60,6 +60,7 @@ ORDER = (
     # The last resorts give only an interval.
     Place(ByTheorem),
     Place(BySearch),
+    Place(ByGuarantee),
 )
 # What `method` may be: any engine, a family of them, or one by its name.
 METHODS = ("auto", "induction", "lp", *dict.fromkeys(kind.name for kind, _, _ in ORDER if kind.name))

@@ -22,6 +22,7 @@ class ConstantForecast(Engine):
     """
 
     method = "formula"
+    is_instant = True
 
     def declines(self) -> str | None:
         known = self.question.is_free and self.question.backup is PURE and settles_biases(self.game)
@@ -37,6 +38,7 @@ class OnlyAction(Engine):
     """With one forecast and a sublinear measure, the adversary repeats its best round."""
 
     method = "formula"
+    is_instant = True
 
     def declines(self) -> str | None:
         rules = self.game.rules
