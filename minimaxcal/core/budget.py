@@ -97,7 +97,7 @@ class Budget:
         return self.memory if used < _NOISE_BYTES else max(int(self.memory - used), 1)
 
     def allows(self, *, memory: float = 0, seconds: float = 0) -> bool:
-        return memory <= self.memory and (seconds <= self.seconds_left or self._has_later_runs)
+        return memory <= self.memory and (seconds <= max(self.seconds_left, 0) or self._has_later_runs)
 
     @property
     def _has_later_runs(self) -> bool:

@@ -67,8 +67,12 @@ def result_of(
 
     def players() -> tuple[Any, Any]:
         adversary, forecaster = _machines(game, backup, bracket, budget)
-        forecaster.guarantee = result.upper if backup.plays_alone else None
-        return bind(game, adversary, forecaster, backup.name)
+        return bind(
+            game,
+            adversary,
+            forecaster.with_guarantee(result.upper if backup.plays_alone else None),
+            backup.name,
+        )
 
     method = next((side.method for side in (bracket.above, bracket.below) if side), "theorem")
     result = proven(bracket.lower, bracket.upper, method, players=players, notes=notes, exact=False)

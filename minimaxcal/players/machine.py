@@ -1,10 +1,11 @@
 """The strategy protocol that every solver works with."""
 
+import copy
 from abc import ABC, abstractmethod
 from collections.abc import Hashable, Iterable, Sequence
 from fractions import Fraction
 from functools import cached_property
-from typing import Any
+from typing import Any, Self
 
 from minimaxcal.core.errors import InputError
 from minimaxcal.core.mixes import Mix, Move
@@ -92,6 +93,12 @@ class Machine(Picklable, ABC):
         """The state after a whole round."""
         x, y, *context = move
         return self.advance(self.shown(state, *context) if context else state, x, y)
+
+    def with_guarantee(self, bound: Fraction | None) -> Self:
+        """A copy that plays as this machine does, and whose guarantee is `bound`."""
+        twin = copy.copy(self)
+        twin.guarantee = bound
+        return twin
 
     def replay(self, moves: Iterable[Move]) -> Hashable:
         state = self.start

@@ -34,7 +34,7 @@ from minimaxcal.solvers.worst import answer_worst_case
 
 OPTIMAL, THEOREM = "optimal", "theorem-bound"
 
-_ROW_EFFORT = Effort(work=3e7, patience_seconds=40.0, fraction_seconds=0.15)
+_ROW_EFFORT = Effort(work=3e7, pass_seconds=40.0, fraction_seconds=0.15)
 _HEADER = ("strategy", "worst case", "excess over optimal", "method")
 _WIDTH = 100
 _SEARCH_NOTE = (

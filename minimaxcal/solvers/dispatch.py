@@ -108,9 +108,8 @@ def _in_turn(engines: list[Engine]) -> Iterator[tuple[Engine, Cost]]:
 
     @cache
     def cost_of(engine: Engine) -> Cost:
-        if engine.is_instant:
-            return Cost(is_reliable=False)
-        return engine.cost() if engine.last_resort or engine.budget.seconds_left > 0 else _TOO_LATE
+        is_in_time = engine.is_instant or engine.last_resort or engine.budget.seconds_left > 0
+        return engine.cost() if is_in_time else _TOO_LATE
 
     for kind, only_if, within_seconds in ORDER:
         if (engine := waiting.get(kind)) is None:
@@ -138,7 +137,7 @@ def _before_last_resort(question: Question, budget: Budget) -> Budget:
     if budget.timed:
         share = _SHARE_BEFORE_LAST_RESORT * max(budget.seconds_left, 0)
         return budget.shortened(share, "its share of the limit (--max-seconds)")
-    return budget.shortened(question.effort.patience_seconds, "the wait that is usual without --max-seconds")
+    return budget.shortened(question.effort.pass_seconds, "the wait that is usual without --max-seconds")
 
 
 def _finished(result: Result, engine: Engine, tolerance_helps: bool) -> Result:

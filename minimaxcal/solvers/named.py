@@ -1,6 +1,5 @@
 """Strategies by name: the catalogue's, and those that a solver computes."""
 
-import copy
 from collections.abc import Callable, Iterable, Mapping
 from functools import partial
 from typing import Any
@@ -224,13 +223,12 @@ def resolve(game: RepeatedGame, strategy: object, role: Role) -> Machine:
     player = getattr(strategy, "__self__", strategy)
     if isinstance(player, Player) and player.game != game and machine.guarantee is not None:
         # The guarantee was proven for the game that the forecaster was made for.
-        machine = copy.copy(machine)
-        machine.guarantee = None
+        return machine.with_guarantee(None)
     return machine
 
 
 def opponent(game: RepeatedGame, adversary: object) -> Machine:
-    """An adversary's machine, held to the game's backup on what it may see."""
+    """An adversary's machine, held to the game's rule on what it may see."""
     machine = resolve(game, adversary, "adversary")
     return CheckedOblivious(machine) if game.adversary == "oblivious" and machine.sees_learner else machine
 

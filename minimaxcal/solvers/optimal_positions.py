@@ -1,11 +1,11 @@
 """Optimal play in any position that a history reaches, likely or not, read from the strategies of `solve`."""
 
-import re
 from functools import cached_property
 from typing import NamedTuple
 
 from gmpy2 import mpq
 
+from minimaxcal.core.budget import spending
 from minimaxcal.core.errors import InputError, TooLargeError
 from minimaxcal.core.mixes import Mix, Move
 from minimaxcal.core.rationals import nearest_float
@@ -14,7 +14,8 @@ from minimaxcal.players.machine import Machine
 from minimaxcal.players.positions import Summaries, weighted_moves
 from minimaxcal.players.sides import machine_of
 from minimaxcal.result import Result
-from minimaxcal.solvers.value import solve
+from minimaxcal.solvers.dispatch import answer
+from minimaxcal.solvers.question import Question
 
 
 def require_adaptive(game: RepeatedGame) -> None:
@@ -28,10 +29,8 @@ def require_adaptive(game: RepeatedGame) -> None:
 def solve_fully(game: RepeatedGame) -> Result:
     """Strategies that are optimal after every history, which those of a formula or a bracket need not be."""
     require_adaptive(game)
-    try:
-        return solve(game, method="induction")
-    except TooLargeError as refusal:
-        raise TooLargeError(re.sub(r", or [^.]*--tolerance", "", str(refusal))) from None
+    with spending() as budget:
+        return answer(Question(game, method="induction", offers_tolerance=False), budget)
 
 
 class _OptimalPlay(NamedTuple):

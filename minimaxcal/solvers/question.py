@@ -28,7 +28,7 @@ class Effort(NamedTuple):
     # What a search does, in entries of arrays. It is counted, so that results are the same on every machine.
     work: float = 1.4e8
     # No pass is begun that should take longer, unless the user has set a limit on time.
-    patience_seconds: float = 300.0
+    pass_seconds: float = 300.0
     # Where no fraction was asked for, the exact pass gives up once it expects to take longer.
     fraction_seconds: float = 1.0
 
@@ -82,7 +82,7 @@ class Question:
         return Simplifier(rules, symmetries_of(rules, self.backup) if self.is_free else NO_SYMMETRIES)
 
     @cached_property
-    def doubles(self) -> bool:
+    def states_double(self) -> bool:
         """Whether the fixed forecaster's states grow with the sequences of outcomes, as far as is known."""
         return self.forecaster is not None and states_double(self.forecaster, self.game.rules)
 
@@ -159,10 +159,6 @@ class Engine(ABC):
     def remedy(self, shorter: str) -> str:
         """What to try when it does not fit. `shorter` is a clause such as "T = 40 would fit"."""
         return f"{shorter}."
-
-
-class CompiledEngine(Engine):
-    promised_width = DEFAULT_WIDTH
 
 
 def read_width(width: object, what: str, remedy: str = "") -> float | None:

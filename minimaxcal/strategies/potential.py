@@ -152,6 +152,5 @@ def potential(game: CalibrationGame | MulticalibrationGame) -> Machine:
         return Potential(game)
     each, contexts = Potential(game.plain), len(game.contexts)
     bound = each.guarantee_after(game.horizon) + (contexts - 1) * potential_constant(game.grid) / game.horizon
-    apart = PerContext(each, contexts)
-    apart.guarantee = game.plain.rules.measure.bound_from_ece(bound, game.horizon)
-    return apart
+    guarantee = game.plain.rules.measure.bound_from_ece(bound, game.horizon)
+    return PerContext(each, contexts).with_guarantee(guarantee)

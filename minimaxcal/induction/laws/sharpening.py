@@ -27,7 +27,7 @@ _WORTHWHILE_SHARE = 0.03
 # The model of depths can fall short, so a few more may be tried.
 _MOST_EXTRA_DEPTHS = 3
 # Settling is given up after this many times the sweeps that it should take.
-_PATIENCE = 10
+_MOST_SWEEPS_FACTOR = 10
 
 Filter = Callable[[Design], bool]
 
@@ -136,7 +136,7 @@ class Sharpening:
         """The start's value after each round, until further rounds are not worth a later start."""
         count, origin = min(design.rounds[i], self.horizon), design.blocks[i].origin
         negligible = 0.01 * self.designer.length * math.exp(-design.depth) / len(design.blocks)
-        patience = self.designer.rounds(design.blocks[i], 0.5)
+        lookback = self.designer.rounds(design.blocks[i], 0.5)
         key = f"origins {rounds.task} {design.blocks} {design.depth} {design.rounds} {i}"
         stage = Stage(key, rounds.first.nbytes, rounds_cost(design.blocks[i], count).seconds)
         saved = stage.resumed()
@@ -155,7 +155,7 @@ class Sharpening:
                 stage.offer(state)
                 values.append(float(table[origin]))
                 advance(1)
-                if len(values) > patience and abs(values[-1] - values[-1 - patience]) <= negligible:
+                if len(values) > lookback and abs(values[-1] - values[-1 - lookback]) <= negligible:
                     break
         # Tables move one way only, so the last one shows whether any left the range of the allowance.
         in_range = table.max() <= LARGEST_VALUE
@@ -177,7 +177,7 @@ def settled_upper(designer: Designer, design: Design, budget: Budget) -> Upper |
     ceilings = []
     with task(f"Upper constant, depth {design.depth:g}", None if design.cost.seconds > 1 else 1):
         for block in design.blocks:
-            sweeps = _PATIENCE * designer.rounds(block, design.depth + 1)
+            sweeps = _MOST_SWEEPS_FACTOR * designer.rounds(block, design.depth + 1)
             if (ceiling := settle(block, designer.radius, slack, sweeps, budget)) is None:
                 return None
             ceilings.append(ceiling)

@@ -46,7 +46,7 @@ ORDER = (
     Place(ByLattice),
     Place(ByLaw),
     # Where a forecaster's states do not merge, the walk is faster than listing them, and keeps none.
-    Place(ByOutcomes, lambda question: question.doubles),
+    Place(ByOutcomes, lambda question: question.states_double),
     Place(ByGeneral),
     # Against an oblivious adversary. Trying the sequences merges states, and soon sees if it cannot finish.
     Place(BySequences),

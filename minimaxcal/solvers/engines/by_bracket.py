@@ -71,8 +71,6 @@ class ByBracket(Engine):
     name = "bracket"
     job = "The bracket on the oblivious value"
     brackets = True
-    # The whole LP is worth this wait, since its bounds are far nearer than asked.
-    start_up_seconds = 10.0
 
     def declines(self) -> str | None:
         question = self.question
@@ -98,7 +96,7 @@ class ByBracket(Engine):
             memory=whole.memory, seconds=whole.seconds
         )
         # The attempts are chosen by their estimates, so that a busy machine gives the same result.
-        seconds = budget.seconds if budget.timed else self.question.effort.patience_seconds
+        seconds = budget.seconds if budget.timed else self.question.effort.pass_seconds
         seconds = min(seconds, _SHARE_OF_WHOLE_LP * whole.seconds) if hands_over else seconds
         attempts = [*self._searches(), *self._openings(adaptive, seconds)]
         for cost, side, run in sorted(attempts, key=lambda attempt: attempt.cost.seconds):
@@ -116,10 +114,10 @@ class ByBracket(Engine):
             if hands_over:
                 raise OutOfReachError(f"{self.job} is wider than {asked:g}. Ask for a wider one.")
             notes += (f"The bracket is wider than the {asked:g} asked for: no more fits the limits.",)
-        players = partial(bind, game, below.machine, above.machine)
-        result = proven(below.payoff, above.payoff, self.name, players=players, notes=notes, exact=False)
-        above.machine.guarantee = result.upper
-        return result
+        result = proven(below.payoff, above.payoff, self.name, notes=notes, exact=False)
+        return replace(
+            result, _players=partial(bind, game, below.machine, above.machine.with_guarantee(result.upper))
+        )
 
     def _searches(self) -> Iterator[_Attempt]:
         def run(recent: int, steps: int, budget: Budget) -> _Bound:

@@ -54,5 +54,5 @@ class OnlyAction(Engine):
 def _repeated_move(question: Question, value: Fraction, x: int, y: int) -> Result:
     game, backup = question.game, question.backup
     forecaster, adversary = map(Coin, map(pure_mix, (x, y), game.rules.shape))
-    forecaster.guarantee = value if backup.plays_alone else None
+    forecaster = forecaster.with_guarantee(value if backup.plays_alone else None)
     return proven(value, value, "formula", players=lambda: bind(game, adversary, forecaster, backup.name))

@@ -9,7 +9,7 @@ from minimaxcal.induction.one_round.backups import PURE
 from minimaxcal.induction.passes.exact import backward
 from minimaxcal.induction.passes.exact.guard import Guard, position_cost
 from minimaxcal.induction.passes.general.costs import fits_floats, likely_width
-from minimaxcal.induction.states.census import census
+from minimaxcal.induction.states.census import census, total_states
 from minimaxcal.result import Result
 from minimaxcal.solvers.question import Engine, Question
 
@@ -17,6 +17,7 @@ from minimaxcal.solvers.question import Engine, Question
 _MOST_EXACT_ROUNDS = 12
 # Enough for a machine that keeps all six counts and mixes every forecast, at N = 3, T = 27.
 _EXPECTED_FRACTION_SECONDS = 60.0
+_MOST_TABLE_STATES = 10_000
 
 
 def floats_are_too_coarse(question: Question) -> bool:
@@ -94,12 +95,17 @@ class ByFewFractions(ByFractions):
         sides = [side for side in (question.forecaster, question.adversary) if side]
         # A machine is found to give floats only once it is asked, so this may change as the pass runs.
         expected = any(side.expects_fraction for side in sides) and all(side.exact for side in sides)
-        if not expected or (question.doubles and not any(side.sees_learner for side in sides)):
+        if not expected or (question.states_double and not any(side.sees_learner for side in sides)):
             return question.effort.fraction_seconds
         # Whole histories are asked about one by one in any pass, so floats would gain little.
         return math.inf if any(side.remembers_outcomes for side in sides) else _EXPECTED_FRACTION_SECONDS
 
     def declines(self) -> str | None:
         question = self.question
-        is_whole = question.is_free or question.exact or question.schedule
-        return "the size of this pass is known, or it has to be run whole" if is_whole else None
+        if question.is_free or question.exact or question.schedule:
+            return "the size of this pass is known, or it has to be run whole"
+        machine = question.forecaster
+        is_quick_in_floats = machine and machine.is_predictable and machine.array_form()
+        if question.optimum and is_quick_in_floats and total_states(self.game) > _MOST_TABLE_STATES:
+            return "in a table, only a small game is worth the attempt"
+        return None

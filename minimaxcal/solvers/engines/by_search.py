@@ -35,11 +35,7 @@ class BySearch(Engine):
     def cost(self) -> Cost:
         seconds = least_work(self.game) / WORK_PER_SECOND
         # In a table, a row has an interval even without a search, and so need not wait for a long one.
-        if (
-            self.question.optimum
-            and not self.budget.timed
-            and seconds > self.question.effort.patience_seconds
-        ):
+        if self.question.optimum and not self.budget.timed and seconds > self.question.effort.pass_seconds:
             return Cost(obstacle="would take too long for one row of a table")
         return Cost(is_reliable=False)
 

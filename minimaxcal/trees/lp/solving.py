@@ -75,7 +75,5 @@ def solve_repeated(game: RepeatedGame, *, exact: bool, budget: Budget, remedy: s
     adversary, learner = map(whole.machine, (1, 2), solution.behaviours(whole.form))
     notes = (*([] if whole.exact else [FLOAT_MEASURE]), *solution.notes)
     lower, upper = solution.lower.payoff, solution.upper.payoff
-    players = partial(bind, game, adversary, learner)
-    result = proven(lower, upper, "lp", players=players, notes=notes, exact=whole.exact)
-    learner.guarantee = result.upper
-    return result
+    result = proven(lower, upper, "lp", notes=notes, exact=whole.exact)
+    return replace(result, _players=partial(bind, game, adversary, learner.with_guarantee(result.upper)))
