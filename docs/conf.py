@@ -22,20 +22,23 @@ html_show_copyright = False
 html_copy_source = False
 
 extensions = [
-    "myst_parser",
+    "myst_nb",
     "sphinx.ext.autodoc",
     "numpydoc",
     "sphinx_copybutton",
     "generated_pages",
     "mathml",
+    "search_terms",
     "site_links",
 ]
 
 myst_enable_extensions = ["dollarmath"]
 myst_heading_anchors = 3
+nb_execution_mode = "off"  # the notebooks hold their outputs
 # Of an example that has prompts, the button copies only what was typed at them.
 copybutton_prompt_text = r">>> |\.\.\.(?: |$)|\$ "
 copybutton_prompt_is_regexp = True
+copybutton_selector = "div:not(.highlight-text, .output) > div.highlight > pre"  # output gets no button
 
 default_role = "py:obj"  # in a docstring, `solve` is a link, and any other word in backquotes is code
 add_module_names = False

@@ -1,21 +1,24 @@
-"""Writes docs/generated/ before each build: the docstrings, each command's help, the gallery, the changes."""
+"""Writes docs/generated/ before each build: docstrings, commands' help, gallery, notebooks and changes."""
 
 import inspect
 import re
-import shutil
 import textwrap
 from pathlib import Path
 
+import nbformat
 import typer
 
 import minimaxcal
 from minimaxcal.cli.app import app
 
 ROOT = Path(__file__).resolve().parents[2]
-GALLERY = ROOT / "notebooks" / "gallery"
+NOTEBOOKS = ROOT / "notebooks"
+GALLERY = NOTEBOOKS / "gallery"
 # The heading of each folder's public names, in the order of the page.
 FOLDERS = {
-    "games": "Games, strategies and results",
+    "games": "Games and measures",
+    "players": "Strategies",
+    "result": "Values and worst cases",
     "solvers": "Values and worst cases",
     "play": "Play between two strategies",
     "trees": "Trees, game files and the linear program",
@@ -53,12 +56,12 @@ def name_page(name):
 
 def list_of_names():
     stub = (ROOT / "minimaxcal" / "__init__.pyi").read_text("utf-8")
-    homes = {folder: [] for folder in FOLDERS}
+    homes = {heading: [] for heading in FOLDERS.values()}
     for folder, name in re.findall(r"^from \.(\w+)\S* import (\w+)", stub, re.MULTILINE):
-        homes[folder].append(name)
+        homes[FOLDERS[folder]].append(name)
     text = ""
-    for folder, names in homes.items():
-        text += f"\n## {FOLDERS[folder]}\n\n| Name | Summary |\n|---|---|\n"
+    for heading, names in homes.items():
+        text += f"\n## {heading}\n\n| Name | Summary |\n|---|---|\n"
         for name in sorted(names):
             public = getattr(minimaxcal, name)
             summary = (inspect.getdoc(public) if callable(public) else MEASURES).split("\n\n")[0]
@@ -78,11 +81,19 @@ def help_of_commands():
 def gallery_page(script):
     _, docstring, code = script.read_text("utf-8").split('"""', 2)
     story, output = re.split(r"\nOutput\n-+\n", docstring)
+    story = re.sub(r"\bdocs(/[\w/-]+\.md)", r"[](\1)", story)  # a link with no text shows the page's title
     return (
         f"# {story}\n## Output\n\n```text\n{textwrap.dedent(output)}```\n\n## Script\n\n"
         f"{{download}}`{script.name} </../notebooks/gallery/{script.name}>`\n\n"
         f"```python\n{code.strip()}\n```\n"
     )
+
+
+def notebook_page(path):
+    notebook = nbformat.reads(path.read_text("utf-8").replace("](../docs/", "](../../"), as_version=4)
+    download = f"To run this notebook, download {{download}}`{path.name} </../notebooks/{path.name}>`."
+    notebook.cells.append(nbformat.v4.new_markdown_cell(download, id="download"))
+    return nbformat.writes(notebook)
 
 
 def write_pages(app):
@@ -92,13 +103,18 @@ def write_pages(app):
         **{f"python/{page_name(name)}.rst": name_page(name) for name in minimaxcal.__all__},
         **{f"gallery/{script.stem}.md": gallery_page(script) for script in GALLERY.glob("*.py")},
         "gallery/index.md": gallery + contents("gallery"),
+        **{f"notebooks/{path.name}": notebook_page(path) for path in NOTEBOOKS.glob("*.ipynb")},
         "changelog.md": changes.replace("](docs/", "](../"),
     }
     folder = Path(app.srcdir, "generated")
-    shutil.rmtree(folder, ignore_errors=True)
+    # A page that is as it was stays, so that Sphinx does not read it again.
+    for old in folder.rglob("*.*"):
+        if pages.get(old.relative_to(folder).as_posix()) != old.read_text("utf-8"):
+            old.unlink()
     for name, text in pages.items():
-        (folder / name).parent.mkdir(parents=True, exist_ok=True)
-        (folder / name).write_text(text, "utf-8")
+        if not (folder / name).exists():
+            (folder / name).parent.mkdir(parents=True, exist_ok=True)
+            (folder / name).write_text(text, "utf-8")
 
 
 def page_name(name):
@@ -111,6 +127,8 @@ def extend_page(app, name, source):
         source[0] += list_of_names()
     elif name == "reference/commands":
         source[0] += help_of_commands()
+    elif name == "notebooks":
+        source[0] += contents("notebooks")
 
 
 def setup(app):

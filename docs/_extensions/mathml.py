@@ -16,10 +16,16 @@ def spaced(markup):
     return re.sub(f"<mi>({FUNCTIONS})</mi>", r'<mo lspace="0.12em" rspace="0.12em">\1</mo>', markup)
 
 
+def spelled_out(formula):
+    r"""The converter does not know `\dots`, and takes the digits of `\frac12` for one number."""
+    return re.sub(r"frac(\d)(\d)", r"frac{\1}{\2}", formula).replace(r"\dots", r"\ldots")
+
+
 def write_formula(translator, node):
     displayed = isinstance(node, nodes.math_block)
     try:
-        translator.body.append(spaced(tex2mathml(node.astext(), as_block=displayed).strip()))
+        markup = spaced(tex2mathml(spelled_out(node.astext()), as_block=displayed).strip())
+        translator.body.append(f'<div class="formula">{markup}</div>' if displayed else markup)
     except MathError as error:
         logging.getLogger(__name__).warning("%s: %s", node.astext(), error, location=node)
     raise nodes.SkipNode

@@ -11,6 +11,7 @@ import minimaxcal
 HAVE_PAGES = [
     (r"[./]*notebooks/gallery/README\.md", "/generated/gallery/index.md"),
     (r"[./]*notebooks/gallery/(\w+)\.py", r"/generated/gallery/\1.md"),
+    (r"[./]*notebooks/(\w+\.ipynb)", r"/generated/notebooks/\1"),
     (r"[./]*CHANGELOG\.md", "/generated/changelog.md"),
 ]
 PUBLIC_NAME = re.compile(r"mc\.(\w+)")
@@ -44,7 +45,15 @@ def link_public_names(app, tree):
             link += code
 
 
+def unlink_players(app, tree):
+    """Alone, these words name a parameter or an attribute. A docstring names the functions in full."""
+    for link in list(tree.findall(addnodes.pending_xref)):
+        if link["refdomain"] == "py" and link["reftarget"] in ("adversary", "forecaster"):
+            link.replace_self(link.children)
+
+
 def setup(app):
     app.connect("source-read", adapt_page)
     app.connect("doctree-read", link_public_names)
+    app.connect("doctree-read", unlink_players)
     return {"parallel_read_safe": True}
