@@ -35,7 +35,7 @@ _PLAY_BITS = 64
 ROUNDING_PER_ROUND = Fraction(1, 2**60)
 # The rows of all biases up to this size, times the grid's denominator, may be listed in a table.
 _LONGEST_LISTED = 2**12
-_LISTED_ROW_SECONDS = 3e-9
+_LISTED_ROW_SECONDS = 6e-9
 
 _NEAREST = gmpy2.context(precision=_PRECISION_BITS)
 _UPWARD = gmpy2.context(precision=_PRECISION_BITS, round=gmpy2.RoundUp)

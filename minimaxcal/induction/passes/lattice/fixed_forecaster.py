@@ -1,8 +1,10 @@
 """The lattice's pass against a forecaster that reads only the biases and the round: its worst case."""
 
+import timeit
 from collections.abc import Callable, Hashable, Iterator
 from dataclasses import dataclass, field, replace
 from fractions import Fraction
+from functools import partial
 from typing import Any
 
 import numpy as np
@@ -23,6 +25,7 @@ _LISTING_SECONDS = 1e-9  # for one bias
 # Once glibc has freed a block this large, it keeps the pages of smaller ones. Otherwise each call of the
 # forecaster gets fresh pages, which doubles the time of a pass.
 _RECYCLED_BYTES = 2**24
+_TIMED_STATES = 4096
 
 
 @dataclass(frozen=True)
@@ -30,6 +33,8 @@ class FixedForecasterPass(LatticePass):
     """In each state the adversary takes the outcome that costs the forecaster's mix more."""
 
     form: BiasForm = field(kw_only=True)
+    # Whether the forecaster may be far slower than it declares, as a user's loop over the rows is.
+    timed: bool = False
     # Where the pass that builds the adversary writes each round's best outcomes.
     outcomes: dict[int, Array] | None = field(default=None, compare=False)
 
@@ -48,7 +53,12 @@ class FixedForecasterPass(LatticePass):
 
     @property
     def _backup_seconds(self) -> float:
-        seconds = self.form.mix_seconds + len(self.order) * _LISTING_SECONDS
+        size, seconds = len(self.order), self.form.mix_seconds
+        if self.timed:
+            # Half the best time is taken, so that a busy machine refuses nothing that would fit.
+            ask = partial(self.form.mixes_at, np.zeros((size, _TIMED_STATES), np.int64), 0)
+            seconds = max(seconds, min(timeit.repeat(ask, number=1, repeat=3)) / _TIMED_STATES / 2)
+        seconds += size * _LISTING_SECONDS
         return seconds if self.form.thread_safe else CORES * seconds
 
     @property

@@ -41,7 +41,9 @@ def lattice_pass(game: RepeatedGame, backup: Backup) -> LatticePass | None:
 def worst_case_pass(game: RepeatedGame, forecaster: Machine) -> FixedForecasterPass | None:
     """The same for a forecaster's worst case."""
     if _can_rank(game) and (form := forecaster.bias_form()):
-        return FixedForecasterPass(game, PURE, counted=_needs_counts(game), form=form)
+        return FixedForecasterPass(
+            game, PURE, counted=_needs_counts(game), form=form, timed=not forecaster.is_predictable
+        )
     return None
 
 
