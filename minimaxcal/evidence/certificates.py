@@ -1,6 +1,6 @@
 """Certificates: both strategies in a file, from which `minimaxcal.checker` proves the bounds again."""
 
-from collections.abc import Hashable, Iterator
+from collections.abc import Callable, Hashable, Iterator
 from fractions import Fraction
 from functools import partial
 from pathlib import Path
@@ -154,11 +154,19 @@ def read_certificate(path: PathLike) -> Result | Law:
     ...
     (Fraction(1, 2), Fraction(1, 2))
     """
+    return check_file(path)[0]
+
+
+def check_file(
+    path: PathLike, require_kind: Callable[[dict[str, Any]], None] = lambda data: None
+) -> tuple[Result | Law, dict[str, Any]]:
+    """What a certificate proves, and its fields. `require_kind` may refuse those before the check begins."""
     try:
         rules, data = checker.read(Path(path))
+        require_kind(data)
         if isinstance(rules, checker.Law):
             with watched_task("Checking the certificate", rules.rounds) as tick:
-                return proven_law(rules, rules.check(tick))
+                return proven_law(rules, rules.check(tick)), data
         is_worst_case = data["version"] == 3
         with watched_task("Checking the certificate", rules.horizon * (1 + is_worst_case)) as tick:
             bounds, replies = checker.check(rules, data, tick)
@@ -169,8 +177,8 @@ def read_certificate(path: PathLike) -> Result | Law:
     except checker.RejectedError as fault:
         raise CertificateError(f"The certificate for {rules} does not hold: {fault}.") from None
     if is_worst_case:
-        return proven_worst_case(rules, data["rounds"], bounds, replies)
-    return _result(rules, data["rounds"], data["bits"], *bounds)
+        return proven_worst_case(rules, data["rounds"], bounds, replies), data
+    return _result(rules, data["rounds"], data["bits"], *bounds), data
 
 
 def needs_law(game: object, tolerance: float | None) -> bool:

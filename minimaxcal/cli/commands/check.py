@@ -16,18 +16,26 @@ def command(
         int | None,
         typer.Option("-T", help="For a law: give its bounds at this number of rounds.", show_default=False),
     ] = None,
+    lean: Annotated[
+        Path | None,
+        typer.Option(help="For a value under ECE: also write a file that Lean checks.", show_default=False),
+    ] = None,
+    overwrite: options.Overwrite = False,
     as_json: options.AsJson = False,
 ) -> None:
     """Prove a certificate's bounds again, in integer arithmetic."""
+    from minimaxcal.evidence.lean.values import write_lean_value
     from minimaxcal.games.calibration import require_calibration
     from minimaxcal.result import describe, proven
     from minimaxcal.solvers.limit import describe_law, law_heading
 
     if horizon is not None:
         read_count(horizon, "T, the number of rounds,")
+        if lean:
+            raise InputError("--lean is for the certificate of one game, which names its T. Leave out -T.")
     try:
         with showing_progress():
-            proof = mc.read_certificate(file)
+            proof = write_lean_value(file, lean, overwrite=overwrite) if lean else mc.read_certificate(file)
     except mc.CertificateError as fault:
         if as_json:
             unproven = dict.fromkeys(("value", "lower", "upper", "exact"))
