@@ -13,6 +13,8 @@ from .evidence.theorems.statements import verify as verify
 from .games.calibration import CalibrationGame as CalibrationGame
 from .games.experts import experts_game as experts_game
 from .games.grid import Grid as Grid
+from .games.markov import MarkovGame as MarkovGame
+from .games.markov_rules import Lottery as Lottery
 from .games.measures import MEASURES as MEASURES
 from .games.measures.measure import Measure as Measure
 from .games.multicalibration import MulticalibrationGame as MulticalibrationGame
@@ -27,6 +29,7 @@ from .play.simulation import simulate as simulate
 from .players.bias_rules import BiasRule as BiasRule
 from .players.sides import Adversary as Adversary
 from .players.sides import Forecaster as Forecaster
+from .players.sides import MarkovStrategy as MarkovStrategy
 from .players.user_strategies import StateMachine as StateMachine
 from .plots.game_tree import plot_tree as plot_tree
 from .plots.laws import plot_limit as plot_limit

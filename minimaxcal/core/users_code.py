@@ -21,7 +21,7 @@ def runs_users_code(function: Callable[_Arguments, _Answer]) -> Callable[_Argume
         try:
             return function(*arguments, **keywords)
         except StopIteration as stop:
-            raise StoppedError("A strategy or a measure of your own raised StopIteration.") from stop
+            raise StoppedError("A function of your own raised StopIteration.") from stop
 
     return guarded
 

@@ -16,6 +16,7 @@ from minimaxcal.games.measures.custom import UserMeasure
 from minimaxcal.games.measures.measure import Measure
 from minimaxcal.games.repeated import ADVERSARIES, Changes, Renaming, RepeatedGame, Rules, read_choice
 from minimaxcal.games.traits import Traits
+from minimaxcal.games.transition import DynamicGame
 
 
 @dataclass(frozen=True)
@@ -115,6 +116,7 @@ def require_calibration(game: object, purpose: str) -> CalibrationGame:
     return game
 
 
-def settles_biases(game: RepeatedGame) -> TypeGuard[CalibrationGame]:
+def settles_biases(game: DynamicGame) -> TypeGuard[CalibrationGame]:
     """Whether a grid's biases are paid by their l1 norm, which windows and the covering radius rest on."""
-    return game.rules.grid is not None and game.rules.measure.settles_signs
+    rules = game.rules.running_sum
+    return bool(rules and rules.grid and rules.measure.settles_signs)

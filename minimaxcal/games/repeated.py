@@ -7,7 +7,7 @@ from collections.abc import Hashable, Iterable, Iterator, Mapping, Sequence
 from fractions import Fraction
 from functools import reduce
 from itertools import product
-from typing import Any, NamedTuple, TypeVar
+from typing import Any, NamedTuple, TypeGuard, TypeVar
 
 from gmpy2 import mpq
 
@@ -271,6 +271,11 @@ def read_chances(chances: object, contexts: tuple[Hashable, ...]) -> NamedEntrie
 
 def _listed(contexts: tuple[Hashable, ...]) -> str:
     return ", ".join(map(repr, contexts[:20])) + ", ..." * (len(contexts) > 20)
+
+
+def is_oblivious(game: DynamicGame) -> TypeGuard[RepeatedGame]:
+    """Only a running sum has such an adversary, since it would see the learner's moves in any other state."""
+    return game.adversary == "oblivious"
 
 
 def require_repeated(game: object, purpose: str) -> RepeatedGame:

@@ -4,8 +4,9 @@ from abc import ABC, abstractmethod
 from collections.abc import Hashable, Iterable, Iterator, Sequence
 from fractions import Fraction
 from operator import add, mul
-from typing import Any, NamedTuple
+from typing import Any, NamedTuple, Self, TypeVar
 
+from minimaxcal.core.errors import InputError
 from minimaxcal.core.mixes import Move
 from minimaxcal.core.rationals import Rational
 from minimaxcal.games.traits import Traits
@@ -14,6 +15,8 @@ from minimaxcal.games.traits import Traits
 History = tuple[tuple[Any, ...], ...]
 # The shape of a state in which the game has ended before its horizon.
 ENDED = (0, 0)
+
+_Game = TypeVar("_Game", bound="DynamicGame")
 
 
 class Successors(NamedTuple):
@@ -82,6 +85,10 @@ class Transition(ABC):
         """These rules as a `Rules`, if each move adds a fixed vector to the state. Otherwise None."""
         return None
 
+    def tabulated(self) -> Any:
+        """Every state and move, as a `MarkovTable`. None for a running sum, whose steps say it all."""
+        return None
+
     def standing_for(self, t: int, state: Any) -> tuple[Any, Rational]:
         """The state that stands here for one of the game's own, and what is paid for the difference."""
         return state, 0
@@ -109,6 +116,9 @@ class DynamicGame:
     adversary: str
     rules: Transition
 
+    def _afresh(self) -> Self:
+        return self
+
     def _traits(self) -> Traits:
         return Traits(adversary=self.adversary, divisor=self.rules.divisor)
 
@@ -131,3 +141,16 @@ class Derived(Transition):
     @property
     def divisor(self) -> int:
         return self._divisor
+
+
+def afresh(game: _Game) -> _Game:
+    """The game for one call, with nothing that an earlier call has found out about it."""
+    return game._afresh()
+
+
+def require_dynamic(game: object, purpose: str) -> DynamicGame:
+    if not isinstance(game, DynamicGame):
+        raise InputError(
+            f"{purpose} takes a CalibrationGame, a VectorGame or a MarkovGame, not {type(game).__name__}."
+        )
+    return afresh(game)

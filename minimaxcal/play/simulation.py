@@ -17,8 +17,7 @@ from minimaxcal.core.errors import InputError
 from minimaxcal.core.mixes import Move
 from minimaxcal.core.rationals import nearest_float, read_count, read_number
 from minimaxcal.core.tables import html_table
-from minimaxcal.games.repeated import RepeatedGame, require_repeated
-from minimaxcal.games.transition import ENDED, DynamicGame
+from minimaxcal.games.transition import ENDED, DynamicGame, require_dynamic
 from minimaxcal.players.machine import Machine
 from minimaxcal.players.sides import draw, generator
 from minimaxcal.players.user_strategies import BadMixError
@@ -95,7 +94,7 @@ class Estimate:
 
 
 def simulate(
-    game: RepeatedGame,
+    game: DynamicGame,
     forecaster: object,
     adversary: object,
     *,
@@ -109,7 +108,7 @@ def simulate(
 
     Parameters
     ----------
-    game : CalibrationGame or VectorGame
+    game : CalibrationGame, VectorGame or MarkovGame
     forecaster, adversary : function of the history, StateMachine or name
     runs : int
         The number of independent games.
@@ -133,14 +132,17 @@ def simulate(
     >>> low < mc.expected_error(game, "foster", "coin").value < high
     True
     """
-    game = require_repeated(game, "simulate")
+    game = require_dynamic(game, "simulate")
     runs, rng = read_count(runs, "The number of runs"), generator(rng)
     level = nearest_float(read_number(confidence, "The confidence"))
     if not 1e-9 < level < 1:
         raise InputError(f"The confidence must lie between 0 and 1, such as 0.95; not {confidence}.")
     job, remedy = f"Simulating {game.rules.label}", "Lower T or the number of runs."
-    total, done = min(runs * game.horizon, 10**300), 0
-    with spending(max_memory, max_seconds) as budget, progress.task("Playing", total) as advance:
+    done = 0
+    with (
+        spending(max_memory, max_seconds) as budget,
+        progress.task("Playing", total := min(runs * game.rules.horizon, 10**300)) as advance,
+    ):
         machines = meeting(game, forecaster, adversary)
         started = time.process_time()
 
@@ -148,7 +150,7 @@ def simulate(
             nonlocal done
             done += rounds
             advance(rounds)
-            if (elapsed := time.process_time() - started) > _STEADY_SECONDS:
+            if (elapsed := time.process_time() - started) > _STEADY_SECONDS and game.rules.running_sum:
                 budget.require(job, remedy, seconds=elapsed / done * (total - done))
 
         check = partial(budget.check, job, remedy)

@@ -1,22 +1,31 @@
 """Whatever was given as a strategy, as a machine."""
 
 import reprlib
+from typing import cast
 
 from minimaxcal.core.errors import InputError
 from minimaxcal.games.repeated import RepeatedGame
+from minimaxcal.games.transition import DynamicGame
 from minimaxcal.players.bias_rules import BiasRule, BiasRuleMachine
 from minimaxcal.players.machine import Machine
-from minimaxcal.players.sides import Adversary, Forecaster, Player, machine_of
+from minimaxcal.players.markov_strategies import markov_machine
+from minimaxcal.players.sides import Player, machine_of
 from minimaxcal.players.user_strategies import HistoryMachine, Role, StateMachine, UserMachine
 
 
-def as_machine(game: RepeatedGame, strategy: object, role: Role) -> Machine:
+def as_machine(game: DynamicGame, strategy: object, role: Role) -> Machine:
     """The machine behind a strategy of ours, a `StateMachine`, a `BiasRule` or a function of the history."""
     owner = getattr(strategy, "__self__", None)
     if isinstance(owner, Player) and strategy == owner.vector:
         strategy = owner
+    if isinstance(strategy, Player) and strategy.role != role:
+        raise InputError(f"{strategy!r} was given as the {role}. Check the order of the arguments.")
+    if not isinstance(game, RepeatedGame):
+        # A strategy that was made for another Markov game is a function like any other.
+        is_own = isinstance(strategy, Player) and strategy.game == game
+        return machine_of(cast(Player, strategy)) if is_own else markov_machine(game.rules, strategy, role)
     if isinstance(strategy, Player):
-        _require_fit(game, strategy, role)
+        _require_fit(game, strategy)
         return machine_of(strategy)
     if isinstance(strategy, BiasRule):
         return BiasRuleMachine(game, strategy, role)
@@ -34,10 +43,9 @@ def as_machine(game: RepeatedGame, strategy: object, role: Role) -> Machine:
     )
 
 
-def _require_fit(game: RepeatedGame, player: Player, role: Role) -> None:
-    if not isinstance(player, Forecaster if role == "forecaster" else Adversary):
-        raise InputError(f"{player!r} was given as the {role}. Check the order of the arguments.")
-    own = player.game
+def _require_fit(game: RepeatedGame, player: Player) -> None:
+    if not (own := player.game).rules.running_sum:
+        raise InputError(f"{player!r} was made for another game. Make it for {game!r}.")
     same_actions = own.rules.shape == game.rules.shape and own.rules.grid == game.rules.grid
     if own.rules.contexts != game.rules.contexts:
         raise InputError(f"{player!r} was made for a game with other contexts. Make it for {game!r}.")

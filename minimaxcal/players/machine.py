@@ -100,6 +100,15 @@ class Machine(Picklable, ABC):
         twin.guarantee = bound
         return twin
 
+    def after_rounds(self, t: int) -> Hashable:
+        """In a game that shows its state: this machine's, if the number of rounds played settles it."""
+        if t:
+            raise InputError(
+                "This strategy depends on the history, and not only on the state and the round. "
+                "Call its vector(history, state)."
+            )
+        return self.start
+
     def replay(self, moves: Iterable[Move]) -> Hashable:
         state = self.start
         for move in moves:

@@ -7,9 +7,10 @@ from typing import Any, cast
 from minimaxcal.core.budget import spending
 from minimaxcal.core.errors import InputError
 from minimaxcal.core.mixes import Mix
-from minimaxcal.core.rationals import to_fraction
+from minimaxcal.core.rationals import read_count, to_fraction
+from minimaxcal.games.markov_rules import require_state, shown
 from minimaxcal.games.repeated import RepeatedGame
-from minimaxcal.games.transition import DynamicGame
+from minimaxcal.games.transition import ENDED, DynamicGame, Transition
 from minimaxcal.players.machine import Machine
 from minimaxcal.players.sequences import sequence_distribution
 from minimaxcal.players.user_strategies import Role
@@ -17,6 +18,8 @@ from minimaxcal.players.user_strategies import Role
 
 class Player:
     """What the forecaster's and the adversary's strategies share."""
+
+    role: Role
 
     def __init__(self, game: RepeatedGame, machine: Machine, name: str) -> None:
         self.game = game
@@ -61,6 +64,8 @@ class Adversary(Player):
     to the probability that it comes next.
     """
 
+    role = "adversary"
+
     def __call__(self, history: Iterable[Sequence[Any]] = (), context: object = None) -> Any:
         rules = self.game.rules
         if rules.contexts and context is None:
@@ -100,6 +105,8 @@ class Forecaster(Player):
     any whole number of such blocks, its expected error under a named measure is at most its worst case in
     one game. In a game with contexts, the call and `predict` take the round's context.
     """
+
+    role = "forecaster"
 
     def __init__(self, game: RepeatedGame, machine: Machine, name: str, *, rng: Any = None) -> None:
         super().__init__(game, machine, name)
@@ -148,13 +155,48 @@ class Forecaster(Player):
         self._announced = None
 
 
+class MarkovStrategy(Player):
+    """Either player's strategy in a `MarkovGame`, from a `Result`.
+
+    Call it with a state and the number of rounds played, for the probability of each of its moves there.
+    """
+
+    def __init__(self, game: Any, machine: Machine, name: str, role: Role) -> None:
+        super().__init__(game, machine, name)
+        self.role = role
+
+    def __call__(self, state: Hashable, t: int) -> tuple[Fraction, ...]:
+        return self._mix(
+            self._machine.after_rounds(t := read_count(t, "t, the rounds played,", least=0)), state, t
+        )
+
+    def vector(self, history: Iterable[Sequence[Any]] = (), context: object = None) -> tuple[Fraction, ...]:
+        """The same in the state `context`, after a history of ``(state, x, y)`` triples.
+
+        A best response to a `StateMachine` needs the history, and so does a strategy from the linear program.
+        """
+        moves = self.game.rules.moves(history)
+        return self._mix(self._machine.replay(moves), context, len(moves))
+
+    def _mix(self, summary: Hashable, state: Any, t: int) -> tuple[Fraction, ...]:
+        rules: Transition = self.game.rules
+        if t >= rules.horizon or rules.shape_at(require_state(state, "The state")) == ENDED:
+            raise InputError(
+                f"The game has ended in the state {shown(state)} after {t} rounds, so nobody moves."
+            )
+        return tuple(map(to_fraction, self._machine.mix(self._machine.shown(summary, state))))
+
+
 def machine_of(player: Player) -> Machine:
     return player._machine
 
 
-def player(game: DynamicGame, machine: Machine, role: Role, name: str) -> Any:
+def player(game: DynamicGame, machine: Machine, role: Role, name: str, rng: Any = None) -> Any:
     """A machine in the form in which users call this game's strategies."""
-    return (Forecaster if role == "forecaster" else Adversary)(cast(RepeatedGame, game), machine, name)
+    if game.rules.shows_state:
+        return MarkovStrategy(game, machine, name, role)
+    own = cast(RepeatedGame, game), machine, name
+    return Forecaster(*own, rng=rng) if role == "forecaster" else Adversary(*own)
 
 
 def bind(

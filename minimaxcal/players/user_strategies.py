@@ -19,7 +19,8 @@ from minimaxcal.core.mixes import FloatMix, Mix
 from minimaxcal.core.rationals import Rational, nearest_float, read_number
 from minimaxcal.core.users_code import is_hashable, runs_users_code, takes_arguments
 from minimaxcal.games.grid import require_listed_order
-from minimaxcal.games.repeated import History, RepeatedGame
+from minimaxcal.games.repeated import RepeatedGame
+from minimaxcal.games.transition import History
 from minimaxcal.players.machine import Machine
 
 Role = Literal["forecaster", "adversary"]

@@ -14,7 +14,7 @@ from minimaxcal.games.repeated import FLOAT_NOTE, read_choice
 from minimaxcal.players.sides import Adversary, Forecaster, bind, machine_of
 from minimaxcal.result import Result, around_value
 from minimaxcal.solvers.engines import METHODS, ORDER
-from minimaxcal.solvers.question import Engine, Question
+from minimaxcal.solvers.question import Engine, Question, SumEngine
 from minimaxcal.strategies.wrappers import Foreseeing
 
 # The share of the time that the other engines may use, where a last resort stands behind them.
@@ -90,16 +90,19 @@ def noting_unused(result: Result, tolerance: float | None) -> Result:
 def _taking(question: Question, budget: Budget) -> list[Engine]:
     read_choice(question.method, METHODS, "method")
     kinds = dict.fromkeys(kind for kind, _, _ in ORDER if question.method in ("auto", kind.method, kind.name))
-    engines, contexts = [kind(question, budget) for kind in kinds], question.game.rules.contexts
-    reasons = {
-        engine: "it takes no contexts" if contexts and not engine.takes_contexts else engine.declines()
-        for engine in engines
-    }
-    if all(reasons.values()):
-        raise InputError(
-            f"Method {question.method} cannot answer this: {reasons[engines[0]]}. Leave out the method."
-        )
-    return [engine for engine in engines if not reasons[engine]]
+    reasons, engines, rules = [], [], question.game.rules
+    for kind in kinds:
+        if issubclass(kind, SumEngine) and not rules.running_sum:
+            reasons.append("it needs a game whose state is a running sum")
+        elif rules.contexts and not kind.takes_contexts:
+            reasons.append("it takes no contexts")
+        elif reason := (engine := kind(question, budget)).declines():
+            reasons.append(reason)
+        else:
+            engines.append(engine)
+    if not engines:
+        raise InputError(f"Method {question.method} cannot answer this: {reasons[0]}. Leave out the method.")
+    return engines
 
 
 def _in_turn(engines: list[Engine]) -> Iterator[tuple[Engine, Cost]]:
@@ -142,7 +145,7 @@ def _before_last_resort(question: Question, budget: Budget) -> Budget:
 
 def _finished(result: Result, engine: Engine, tolerance_helps: bool) -> Result:
     question = engine.question
-    if question.game.rules.measure.pays_floats:
+    if (rules := question.game.rules.running_sum) and rules.measure.pays_floats:
         result = replace(result, exact=None, notes=tuple(dict.fromkeys((FLOAT_NOTE, *result.notes))))
     if not engine.brackets:
         result = noting_width(result, question.tolerance or engine.promised_width)
@@ -177,6 +180,8 @@ def _refusal(engine: Engine, cost: Cost, budget: Budget) -> TooLargeError:
     job = f"{engine.job} for {question.game.rules.label}{size}"
     if cost is _TOO_LATE:
         remedy = "Raise the limit, or choose a smaller game."
+    elif not question.game.rules.running_sum:
+        remedy = engine.remedy("Lower the horizon")
     elif not question.is_free:
         remedy = engine.remedy("Lower N or T")
     elif horizon := _longest_horizon(question, budget):
@@ -192,7 +197,7 @@ def _refusal(engine: Engine, cost: Cost, budget: Budget) -> TooLargeError:
 
 def _longest_horizon(question: Question, budget: Budget) -> int:
     """To within 3%, or the longest found by the deadline; 0 if none fits."""
-    fitting, too_long = 0, question.game.horizon
+    fitting, too_long = 0, question.game.rules.horizon
     reserve = _SECONDS_KEPT_SHARE * budget.seconds
     while too_long - fitting > max(1, fitting // 30) and budget.seconds_left > reserve:
         horizon = min((fitting + too_long) // 2, 4 * fitting + 2)

@@ -2,7 +2,7 @@
 
 from minimaxcal.core.budget import spending, starting_up
 from minimaxcal.core.errors import InputError
-from minimaxcal.games.repeated import RepeatedGame
+from minimaxcal.games.transition import DynamicGame, afresh
 from minimaxcal.result import Result, around_value
 from minimaxcal.solvers.dispatch import answer
 from minimaxcal.solvers.named import meeting, opponent
@@ -22,10 +22,11 @@ def best_response(
 
     Parameters
     ----------
-    game : CalibrationGame, VectorGame, or anything that `game_tree` takes
+    game : CalibrationGame, VectorGame, MarkovGame, or anything that `game_tree` takes
     adversary : function of the history, StateMachine, name, list of probabilities by round, or mapping
         It gives the probability of outcome 1; in a vector game, a vector of probabilities. A mapping is a
         distribution over whole sequences of outcomes, such as ``{"110": "1/4", "001": "3/4"}``.
+        In a Markov game it is a function of the state and the rounds played, or a `StateMachine`.
         In a tree, it is a strategy of player 1, in the forms that `worst_case` takes.
     method : str
         As for `solve`.
@@ -47,8 +48,9 @@ def best_response(
     Fraction(1, 4)
     """
     with spending(max_memory, max_seconds) as budget:
-        if not isinstance(game, RepeatedGame):
+        if not isinstance(game, DynamicGame):
             return in_tree(game, {1: adversary}, method, exact)
+        game = afresh(game)
         return answer(Question(game, adversary=opponent(game, adversary), method=method, exact=exact), budget)
 
 
@@ -81,9 +83,9 @@ def expected_error(
     Fraction(3, 8)
     """
     with spending(max_memory, max_seconds) as budget:
-        if not isinstance(game, RepeatedGame):
+        if not isinstance(game, DynamicGame):
             return in_tree(game, {1: adversary, 2: forecaster}, method, exact)
-        first, second = meeting(game, forecaster, adversary)
+        first, second = meeting(game := afresh(game), forecaster, adversary)
         return answer(Question(game, forecaster=first, adversary=second, method=method, exact=exact), budget)
 
 

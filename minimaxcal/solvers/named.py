@@ -2,30 +2,31 @@
 
 from collections.abc import Callable, Iterable, Mapping
 from functools import partial
-from typing import Any
+from typing import Any, cast
 
 from minimaxcal.core.budget import Budget, spending
 from minimaxcal.core.errors import InputError
 from minimaxcal.games.calibration import CalibrationGame
-from minimaxcal.games.repeated import RepeatedGame, read_choice, require_repeated
+from minimaxcal.games.repeated import RepeatedGame, read_choice
+from minimaxcal.games.transition import DynamicGame, require_dynamic
 from minimaxcal.induction.laws.anytime import anytime
 from minimaxcal.induction.one_round.backups import PURE, Backup, Nearest
 from minimaxcal.players.any_strategy import as_machine
 from minimaxcal.players.machine import Machine
-from minimaxcal.players.sides import Adversary, Forecaster, Player, machine_of
+from minimaxcal.players.sides import Forecaster, Player, machine_of, player
 from minimaxcal.players.user_strategies import Role
 from minimaxcal.solvers.dispatch import answer
 from minimaxcal.solvers.question import Question, read_tolerance
 from minimaxcal.solvers.value import solve
 from minimaxcal.strategies import adversaries, catalogue
-from minimaxcal.strategies.catalogue import PLAIN_CALIBRATION, WITH_A_GRID, Entry
+from minimaxcal.strategies.catalogue import ANY_GAME, PLAIN_CALIBRATION, WITH_A_GRID, Entry
 from minimaxcal.strategies.round_to_nearest import RoundToNearest
 from minimaxcal.strategies.wrappers import CheckedOblivious
 
 
 def _optimal(
     role: Role,
-    game: RepeatedGame,
+    game: DynamicGame,
     *,
     method: str = "auto",
     exact: bool = False,
@@ -34,7 +35,7 @@ def _optimal(
     return machine_of(getattr(solve(game, method=method, exact=exact, tolerance=tolerance), role))
 
 
-def _deterministic(game: RepeatedGame) -> Machine:
+def _deterministic(game: DynamicGame) -> Machine:
     return machine_of(answer(Question(game, PURE), Budget.of()).forecaster)
 
 
@@ -54,7 +55,7 @@ def _contrarian(game: CalibrationGame, *, forecaster: object = None) -> Machine:
 
 
 def _best_response(
-    game: RepeatedGame, *, forecaster: object = None, exact: bool = False, tolerance: float | None = None
+    game: DynamicGame, *, forecaster: object = None, exact: bool = False, tolerance: float | None = None
 ) -> Machine:
     if forecaster is None:
         raise InputError(
@@ -65,13 +66,13 @@ def _best_response(
 
 
 _ROUNDING = Entry("round-to-nearest", _rounding, WITH_A_GRID)
-_DETERMINISTIC = Entry("deterministic", _deterministic)
+_DETERMINISTIC = Entry("deterministic", _deterministic, ANY_GAME)
 # In the order of `compare`'s rows. An option that is named for the other role takes the opponent.
 _ENTRIES: dict[Role, list[Entry]] = {
     "forecaster": [
-        Entry("optimal", partial(_optimal, "forecaster")),
+        Entry("optimal", partial(_optimal, "forecaster"), ANY_GAME),
         _ROUNDING,
-        *catalogue.FOR_ANY_GAME,
+        *catalogue.FOR_RUNNING_SUMS,
         _DETERMINISTIC,
         *catalogue.FOR_GRIDS,
         Entry("anytime", anytime, PLAIN_CALIBRATION),
@@ -81,8 +82,8 @@ _ENTRIES: dict[Role, list[Entry]] = {
         Entry("sequence", adversaries.sequence),
         Entry("coin", adversaries.coin),
         Entry("contrarian", _contrarian, WITH_A_GRID),
-        Entry("optimal", partial(_optimal, "adversary")),
-        Entry("best-response", _best_response),
+        Entry("optimal", partial(_optimal, "adversary"), ANY_GAME),
+        Entry("best-response", _best_response, ANY_GAME),
     ],
 }
 # The forecasters whose worst case is the game's value under another backup.
@@ -92,7 +93,7 @@ _BACKUPS: dict[Entry, Callable[[Any], Backup]] = {
 }
 
 
-def forecaster(name: str, game: RepeatedGame, *, rng: Any = None, **options: Any) -> Forecaster:
+def forecaster(name: str, game: DynamicGame, *, rng: Any = None, **options: Any) -> Any:
     """Make a built-in forecaster for a game.
 
     Parameters
@@ -102,7 +103,8 @@ def forecaster(name: str, game: RepeatedGame, *, rng: Any = None, **options: Any
         calibration game also ``"foster"``, ``"foster-vohra"``, ``"forecast-hedging"``,
         ``"running-frequency"``, ``"potential"`` or ``"anytime"``; in multicalibration, ``"potential"``; and
         with experts, ``"hedge"``, ``"regret-matching"``, ``"blum-mansour"`` or ``"blum-mansour-realized"``.
-    game : CalibrationGame, VectorGame or MulticalibrationGame
+    game : CalibrationGame, VectorGame, MulticalibrationGame or MarkovGame
+        A Markov game has only the first two, which are called as a `MarkovStrategy` is.
     rng : int or numpy.random.Generator, optional
         The randomness of `predict`.
     **options
@@ -122,11 +124,11 @@ def forecaster(name: str, game: RepeatedGame, *, rng: Any = None, **options: Any
     >>> foster([(0.25, 1), (0.75, 0)])
     (Fraction(1, 2), Fraction(1, 2))
     """
-    game = require_repeated(game, "A forecaster")
-    return Forecaster(game, _build("forecaster", name, game, **options), name, rng=rng)
+    game = require_dynamic(game, "A forecaster")
+    return player(game, _build("forecaster", name, game, **options), "forecaster", name, rng=rng)
 
 
-def adversary(name: str, game: RepeatedGame, **options: Any) -> Adversary:
+def adversary(name: str, game: DynamicGame, **options: Any) -> Any:
     """Make a built-in adversary for a game.
 
     Parameters
@@ -140,7 +142,8 @@ def adversary(name: str, game: RepeatedGame, **options: Any) -> Adversary:
           that option, when the last forecast was.
         - ``"optimal"`` is the minimax adversary.
         - ``"best-response"`` attains the worst case of ``forecaster``.
-    game : CalibrationGame or VectorGame
+    game : CalibrationGame, VectorGame or MarkovGame
+        A Markov game has only the last two, which are called as a `MarkovStrategy` is.
     **options
         Those named above; the last two also take `exact` and `tolerance`, and all take the limits.
 
@@ -155,8 +158,8 @@ def adversary(name: str, game: RepeatedGame, **options: Any) -> Adversary:
     >>> mc.adversary("coin", mc.CalibrationGame(mc.Grid.midpoints(2), 8), p="1/3")()
     Fraction(1, 3)
     """
-    game = require_repeated(game, "An adversary")
-    return Adversary(game, _build("adversary", name, game, **options), name)
+    game = require_dynamic(game, "An adversary")
+    return player(game, _build("adversary", name, game, **options), "adversary", name)
 
 
 def round_to_nearest(game: CalibrationGame, adversary: object) -> Forecaster:
@@ -181,37 +184,38 @@ def round_to_nearest(game: CalibrationGame, adversary: object) -> Forecaster:
     >>> mc.round_to_nearest(game, lambda history: 0.6)()
     (Fraction(0, 1), Fraction(1, 1))
     """
-    return forecaster(_ROUNDING.name, game, adversary=adversary)
+    return cast(Forecaster, forecaster(_ROUNDING.name, game, adversary=adversary))
 
 
-def forecaster_names(game: RepeatedGame | None = None) -> list[str]:
+def forecaster_names(game: DynamicGame | None = None) -> list[str]:
     """Those that play this game, or all of them."""
     return _names("forecaster", game)
 
 
-def _names(role: Role, game: RepeatedGame | None) -> list[str]:
+def _names(role: Role, game: DynamicGame | None) -> list[str]:
     return [entry.name for entry in _ENTRIES[role] if game is None or entry.plays.include(game.rules)]
 
 
-def backup_of(game: RepeatedGame, forecaster: object) -> Backup | None:
+def backup_of(game: DynamicGame, forecaster: object) -> Backup | None:
     """The backup that a named forecaster stands for, if it does."""
     backup = _BACKUPS.get(_entry("forecaster", forecaster, game)) if isinstance(forecaster, str) else None
     return backup(game) if backup else None
 
 
-def worst_case_question(game: RepeatedGame, forecaster: object, **precision: Any) -> Question:
+def worst_case_question(game: DynamicGame, forecaster: object, **precision: Any) -> Question:
     if backup := backup_of(game, forecaster):
         return Question(game, backup, **precision)
     return Question(game, forecaster=resolve(game, forecaster, "forecaster"), **precision)
 
 
-def resolve(game: RepeatedGame, strategy: object, role: Role) -> Machine:
+def resolve(game: DynamicGame, strategy: object, role: Role) -> Machine:
     """The machine behind a name, a strategy of ours, a `StateMachine`, a function, a list or a mapping."""
     if isinstance(strategy, str):
         return _build(role, strategy, game)
-    if role == "adversary" and isinstance(strategy, Mapping):
-        return adversaries.SequenceDistribution(game, strategy)
-    if role == "adversary" and isinstance(strategy, Iterable) and not callable(strategy):
+    is_listed = role == "adversary" and isinstance(strategy, Iterable) and not callable(strategy)
+    if is_listed and isinstance(game, RepeatedGame):
+        if isinstance(strategy, Mapping):
+            return adversaries.SequenceDistribution(game, strategy)
         listed = adversaries.FixedSequence(game, strategy)
         if (rounds := len(listed.mixes)) != game.horizon:
             raise InputError(
@@ -220,36 +224,36 @@ def resolve(game: RepeatedGame, strategy: object, role: Role) -> Machine:
             )
         return listed
     machine = as_machine(game, strategy, role)
-    player = getattr(strategy, "__self__", strategy)
-    if isinstance(player, Player) and player.game != game and machine.guarantee is not None:
+    owner = getattr(strategy, "__self__", strategy)
+    if isinstance(owner, Player) and owner.game != game and machine.guarantee is not None:
         # The guarantee was proven for the game that the forecaster was made for.
         return machine.with_guarantee(None)
     return machine
 
 
-def opponent(game: RepeatedGame, adversary: object) -> Machine:
+def opponent(game: DynamicGame, adversary: object) -> Machine:
     """An adversary's machine, held to the game's rule on what it may see."""
     machine = resolve(game, adversary, "adversary")
     return CheckedOblivious(machine) if game.adversary == "oblivious" and machine.sees_learner else machine
 
 
-def meeting(game: RepeatedGame, first: object, second: object) -> tuple[Machine, Machine]:
+def meeting(game: DynamicGame, first: object, second: object) -> tuple[Machine, Machine]:
     """A forecaster's machine and an adversary's. A name that needs an opponent is given the other one."""
     responds = isinstance(first, str) and "adversary" in _entry("forecaster", first, game).options
     if not responds:
-        first = Forecaster(game, resolve(game, first, "forecaster"), "given")
+        first = player(game, resolve(game, first, "forecaster"), "forecaster", "given")
     if isinstance(second, str):
         entry = _entry("adversary", second, game)
         # A response has no machine before its adversary has one, so only a solver can answer it.
         if "forecaster" in entry.options and (not responds or "exact" in entry.options):
             second = adversary(second, game, forecaster=first)
-    second = Adversary(game, resolve(game, second, "adversary"), "given")
+    second = player(game, resolve(game, second, "adversary"), "adversary", "given")
     if responds:
         first = forecaster(str(first), game, adversary=second)
     return resolve(game, first, "forecaster"), opponent(game, second)
 
 
-def _entry(role: Role, name: object, game: RepeatedGame) -> Entry:
+def _entry(role: Role, name: object, game: DynamicGame) -> Entry:
     entries = {entry.name: entry for entry in _ENTRIES[role]}
     entry = entries[read_choice(name, entries, role)]
     if not entry.plays.include(game.rules):
@@ -260,7 +264,7 @@ def _entry(role: Role, name: object, game: RepeatedGame) -> Entry:
     return entry
 
 
-def _build(role: Role, name: object, game: RepeatedGame, /, **options: Any) -> Machine:
+def _build(role: Role, name: object, game: DynamicGame, /, **options: Any) -> Machine:
     entry, limits = (
         _entry(role, name, game),
         [options.pop(key, None) for key in ("max_memory", "max_seconds")],

@@ -1,7 +1,7 @@
 """Optimal play in any position that a history reaches, likely or not, read from the strategies of `solve`."""
 
 from functools import cached_property
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 from gmpy2 import mpq
 
@@ -9,7 +9,7 @@ from minimaxcal.core.budget import spending
 from minimaxcal.core.errors import InputError, TooLargeError
 from minimaxcal.core.mixes import Mix, Move
 from minimaxcal.core.rationals import nearest_float
-from minimaxcal.games.repeated import RepeatedGame, Rules, State
+from minimaxcal.games.transition import ENDED, DynamicGame, Transition
 from minimaxcal.players.machine import Machine
 from minimaxcal.players.positions import Summaries, weighted_moves
 from minimaxcal.players.sides import machine_of
@@ -18,7 +18,7 @@ from minimaxcal.solvers.dispatch import answer
 from minimaxcal.solvers.question import Question
 
 
-def require_adaptive(game: RepeatedGame) -> None:
+def require_adaptive(game: DynamicGame) -> None:
     if game.adversary != "adaptive":
         raise InputError(
             "An oblivious adversary does not see the biases, so a position has no value or policy of "
@@ -26,7 +26,7 @@ def require_adaptive(game: RepeatedGame) -> None:
         )
 
 
-def solve_fully(game: RepeatedGame) -> Result:
+def solve_fully(game: DynamicGame) -> Result:
     """Strategies that are optimal after every history, which those of a formula or a bracket need not be."""
     require_adaptive(game)
     with spending() as budget:
@@ -34,21 +34,21 @@ def solve_fully(game: RepeatedGame) -> Result:
 
 
 class _OptimalPlay(NamedTuple):
-    rules: Rules
+    rules: Transition
     forecaster: Machine
     adversary: Machine
     # By the rounds played and the state, so that histories which merge share their work.
-    positions: dict[tuple[int, State], "Position"]
+    positions: dict[tuple[int, Any], "Position"]
 
 
 class Position:
     """The game's `state` after so many rounds have been `played`."""
 
-    def __init__(self, play: _OptimalPlay, played: int, state: State, summaries: Summaries) -> None:
+    def __init__(self, play: _OptimalPlay, played: int, state: Any, summaries: Summaries) -> None:
         self._play, self.played, self.state, self._summaries = play, played, state, summaries
 
     @classmethod
-    def opening(cls, game: RepeatedGame) -> "Position":
+    def opening(cls, game: DynamicGame) -> "Position":
         """Solve the game, within the open call's budget."""
         result = solve_fully(game)
         forecaster, adversary = machine_of(result.forecaster), machine_of(result.adversary)
@@ -56,8 +56,12 @@ class Position:
         return cls(play, 0, game.rules.start, (forecaster.start, adversary.start))
 
     def after(self, move: Move) -> "Position":
+        """In a running sum, where the move settles the next state."""
+        return self.reaching(self._play.rules.running_sum.after(self.state, move), move)
+
+    def reaching(self, state: Any, move: Move) -> "Position":
         rules, forecaster, adversary, known = self._play
-        key = played, state = self.played + 1, rules.after(self.state, move)
+        key = played, state = self.played + 1, state
         if key not in known:
             own, other = self._summaries
             over = played == rules.horizon
@@ -69,8 +73,8 @@ class Position:
     def value(self) -> float:
         """The expected final error if both sides play optimally from here."""
         rules, forecaster, *_ = self._play
-        over = self.played == rules.horizon
-        total = rules.total(self.state) if over else forecaster.value(self._summaries[0], self.state)
+        over = self.played == rules.horizon or rules.shape_at(self.state) == ENDED
+        total = rules.final(self.state)[0] if over else forecaster.value(self._summaries[0], self.state)
         if total is None:
             raise TooLargeError(f"A game with {rules.label} is too long to value each position. Lower T.")
         return nearest_float(rules.payment(mpq(total)))

@@ -10,6 +10,7 @@ from minimaxcal.core.budget import Budget, Cost, check_budget
 from minimaxcal.core.errors import InputError
 from minimaxcal.core.rationals import Rational, nearest_float, read_number
 from minimaxcal.games.repeated import RepeatedGame
+from minimaxcal.games.transition import DynamicGame
 from minimaxcal.induction.brackets import DEFAULT_WIDTH
 from minimaxcal.induction.one_round.backups import MINIMAX, PURE, Backup, Scheduled
 from minimaxcal.induction.passes.outcomes.costs import states_double
@@ -37,7 +38,7 @@ class Effort(NamedTuple):
 class Question:
     """The expected payment when each side that is not fixed plays its best, or both follow `backup`."""
 
-    game: RepeatedGame
+    game: DynamicGame
     backup: Backup = MINIMAX
     _: KW_ONLY
     forecaster: Machine | None = None
@@ -77,14 +78,15 @@ class Question:
 
     @cached_property
     def simplifier(self) -> Simplifier:
-        """A fixed strategy is not known to share the game's symmetries."""
-        rules = self.game.rules
+        """For a running sum. A fixed strategy is not known to share the game's symmetries."""
+        rules = self.game.rules.running_sum
         return Simplifier(rules, symmetries_of(rules, self.backup) if self.is_free else NO_SYMMETRIES)
 
     @cached_property
     def states_double(self) -> bool:
         """Whether the fixed forecaster's states grow with the sequences of outcomes, as far as is known."""
-        return self.forecaster is not None and states_double(self.forecaster, self.game.rules)
+        rules = self.game.rules.running_sum
+        return bool(self.forecaster and rules and states_double(self.forecaster, rules))
 
     @cached_property
     def schedule(self) -> Scheduled | None:
@@ -92,9 +94,10 @@ class Question:
 
         The lattice can follow it, and answers a coin some fifty times faster than the general pass.
         """
-        forecaster, adversary, (actions, outcomes) = self.forecaster, self.adversary, self.game.rules.shape
-        if adversary is None or outcomes != 2 or adversary.remembers_outcomes or self.game.rules.contexts:
+        forecaster, adversary, rules = self.forecaster, self.adversary, self.game.rules.running_sum
+        if not (adversary and rules) or rules.shape[1] != 2 or adversary.remembers_outcomes or rules.contexts:
             return None
+        actions = rules.shape[0]
         rounds: list[tuple[Rational, int | None]] = []
         start = own, other = forecaster and forecaster.start, adversary.start
         while len(rounds) < _LONGEST_SCHEDULE:
@@ -107,7 +110,7 @@ class Question:
                 return None
             fixed = None if mix is None else mix.index(1)
             rounds.append((chances[1], fixed))
-            if len(rounds) == self.game.horizon:
+            if len(rounds) == rules.horizon:
                 return Scheduled(rounds, actions)
             moves = [(x, y) for x in range(actions) for y in (0, 1) if chances[y] and fixed in (x, None)]
             following = {
@@ -159,6 +162,12 @@ class Engine(ABC):
     def remedy(self, shorter: str) -> str:
         """What to try when it does not fit. `shorter` is a clause such as "T = 40 would fit"."""
         return f"{shorter}."
+
+
+class SumEngine(Engine):
+    """It takes only games in which each move adds a fixed vector to the state."""
+
+    game: RepeatedGame
 
 
 def read_width(width: object, what: str, remedy: str = "") -> float | None:

@@ -10,6 +10,7 @@ from minimaxcal.files.checkpoints import checkpointing, without_saving
 from minimaxcal.files.writing import PathLike
 from minimaxcal.games.calibration import CalibrationGame, require_calibration
 from minimaxcal.games.repeated import RepeatedGame, read_choice
+from minimaxcal.games.transition import DynamicGame, afresh
 from minimaxcal.induction.one_round.backups import Neighbours
 from minimaxcal.result import Result, around_value
 from minimaxcal.solvers.dispatch import answer, noting_unused, noting_width
@@ -31,7 +32,7 @@ def solve(
 
     Parameters
     ----------
-    game : CalibrationGame, VectorGame, Tree, matrix or OpenSpiel game
+    game : CalibrationGame, VectorGame, MarkovGame, Tree, matrix or OpenSpiel game
         Or what `multicalibration_game` returns. A tree, a matrix and an OpenSpiel game are as in `game_tree`:
         their value is to player 1, and both strategies are undominated.
     method : str
@@ -72,8 +73,8 @@ def solve(
     width, method = read_tolerance(tolerance), read_choice(method, METHODS, "method")
     job = partial(_job, game, f"method {method}, exact {exact}, tolerance {width}")
     with spending(max_memory, max_seconds) as budget, checkpointing(checkpoint, job):
-        if isinstance(game, RepeatedGame):
-            return answer(Question(game, exact=exact, tolerance=width, method=method), budget)
+        if isinstance(game, DynamicGame):
+            return answer(Question(afresh(game), exact=exact, tolerance=width, method=method), budget)
 
         with starting_up():
             from minimaxcal.trees.formats.any_game import game_tree
@@ -92,7 +93,7 @@ def solve(
 def _job(game: object, options: str) -> str:
     """What a checkpoint belongs to. A pass tells one measure of a user's from another by its totals."""
     if not isinstance(game, RepeatedGame):
-        return "solve a game tree"
+        return "solve a game that cannot be saved"
     rules = game.rules
     declared = [value for value in vars(rules.measure).values() if isinstance(value, int | None)]
     table = declared, rules.scale, rules.chances, [rules.changes(*move) for move in rules.every_move]

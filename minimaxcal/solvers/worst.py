@@ -5,7 +5,7 @@ from functools import cached_property
 
 from minimaxcal.core.budget import Budget, spending
 from minimaxcal.core.errors import InputError
-from minimaxcal.games.repeated import RepeatedGame
+from minimaxcal.games.transition import DynamicGame, afresh
 from minimaxcal.players.sides import Player
 from minimaxcal.result import Result
 from minimaxcal.solvers.bad_lines import Line, likeliest_bad_line
@@ -24,6 +24,10 @@ class WorstCase(Result):
         """The most likely line of play, against `adversary`, whose error is at least the expected one."""
         if not isinstance(self.forecaster, Player):
             raise InputError("A tree has no rounds, and so no line. Player 1's best reply is strategies[0].")
+        if self.forecaster.game.rules.shows_state:
+            raise InputError(
+                "A Markov game has no bad line. policy_table(game, forecaster=...) shows where it loses."
+            )
         return likeliest_bad_line(self.forecaster, self.adversary, self.lower)
 
 
@@ -44,10 +48,11 @@ def worst_case(
 
     Parameters
     ----------
-    game : CalibrationGame, VectorGame, or anything that `game_tree` takes
+    game : CalibrationGame, VectorGame, MarkovGame, or anything that `game_tree` takes
     forecaster : function of the history, StateMachine or name
         A function takes a tuple of (forecast, outcome) pairs, and returns a probability for each forecast.
         For ``"round-to-nearest"`` the worst case is a supremum, and the adversary comes within 1e-9 of it.
+        In a Markov game a function takes the state and the rounds played.
         In a tree, it is a strategy of player 2: one that `solve` returned, a function of an `InformationSet`,
         a mapping from the sets' numbers or labels to probabilities or, for a matrix, just the probabilities.
     method : str
@@ -74,9 +79,9 @@ def worst_case(
     """
     width = read_tolerance(tolerance)
     with spending(max_memory, max_seconds) as budget:
-        if not isinstance(game, RepeatedGame):
+        if not isinstance(game, DynamicGame):
             return as_worst_case(noting_unused(in_tree(game, {2: forecaster}, method, exact), width))
-        question = worst_case_question(game, forecaster, method=method, exact=exact, tolerance=width)
+        question = worst_case_question(afresh(game), forecaster, method=method, exact=exact, tolerance=width)
         return answer_worst_case(question, budget)
 
 

@@ -5,6 +5,7 @@ from collections.abc import Callable
 from typing import NamedTuple
 
 from minimaxcal.games.repeated import Rules
+from minimaxcal.games.transition import Transition
 from minimaxcal.players.machine import Machine
 from minimaxcal.strategies.approachability import Approachability, RealizedApproachability
 from minimaxcal.strategies.blum_mansour import BlumMansour, RealizedBlumMansour
@@ -20,11 +21,16 @@ from minimaxcal.strategies.running_frequency import RunningFrequency
 class Games(NamedTuple):
     """The games that a strategy plays, told by what their rules declare."""
 
-    include: Callable[[Rules], bool]
+    has_rules: Callable[[Rules], bool]
     text: str
+    needs_running_sum: bool = True
+
+    def include(self, rules: Transition) -> bool:
+        return self.has_rules(rules.running_sum) if rules.running_sum else not self.needs_running_sum
 
 
-ANY_GAME = Games(lambda rules: True, "any game")
+ANY_GAME = Games(lambda rules: True, "any game", needs_running_sum=False)
+RUNNING_SUMS = Games(lambda rules: True, "a CalibrationGame or a VectorGame")
 WITH_A_GRID = Games(lambda rules: rules.grid is not None, "a CalibrationGame or a multicalibration_game")
 PLAIN_CALIBRATION = Games(
     lambda rules: rules.grid is not None and not rules.contexts, "a CalibrationGame, and no context"
@@ -37,7 +43,7 @@ class Entry(NamedTuple):
 
     name: str
     build: Callable[..., Machine]
-    plays: Games = ANY_GAME
+    plays: Games = RUNNING_SUMS
 
     @property
     def options(self) -> list[str]:
@@ -45,7 +51,7 @@ class Entry(NamedTuple):
         return [parameter.name for parameter in parameters if parameter.kind is parameter.KEYWORD_ONLY]
 
 
-FOR_ANY_GAME = [
+FOR_RUNNING_SUMS = [
     Entry("approachability", Approachability),
     Entry("approachability-realized", RealizedApproachability),
 ]

@@ -1,6 +1,7 @@
 """A game of rounds as an explicit tree, with no two histories merged."""
 
 import math
+from collections import Counter
 from collections.abc import Callable, Hashable, Iterator
 from fractions import Fraction
 from typing import Any, NamedTuple
@@ -8,7 +9,7 @@ from typing import Any, NamedTuple
 from gmpy2 import mpq
 
 from minimaxcal.core import progress
-from minimaxcal.core.budget import Budget
+from minimaxcal.core.budget import Budget, check_budget
 from minimaxcal.core.errors import TooLargeError
 from minimaxcal.core.quantities import count_text
 from minimaxcal.core.rationals import Rational, to_fraction
@@ -19,7 +20,6 @@ from minimaxcal.trees.feedback import Signals
 from minimaxcal.trees.nodes import CHANCE, MAX_NODES, InformationSet, round_text, set_label
 from minimaxcal.trees.tree import Tree
 
-FLOAT_MEASURE = FLOAT_NOTE
 _SMALLER = "Choose fewer rounds or fewer actions."
 _SMALLER_OR_MORE = "Choose fewer rounds or fewer actions, or raise the limit."
 _BYTES_PER_NODE = 350
@@ -72,9 +72,8 @@ class Unfolding:
     ) -> None:
         job = f"The tree of {game.rules.label}"
         if (nodes := count_nodes(game)) > MAX_NODES:
-            raise TooLargeError(
-                f"{job} has {count_text(nodes)} nodes, and the limit is {MAX_NODES:,}. {_SMALLER}"
-            )
+            size = f"{count_text(nodes)} nodes{' or more' * (not game.rules.running_sum)}"
+            raise TooLargeError(f"{job} has {size}, and the limit is {MAX_NODES:,}. {_SMALLER}")
         budget.require(job, _SMALLER_OR_MORE, memory=tree_bytes(game))
         self._rules, self._is_blind = game.rules, game.adversary == "oblivious"
         has_contexts = bool(game.rules.contexts) or game.rules.shows_state
@@ -194,10 +193,33 @@ def count_histories(branching: int, rounds: int) -> float:
 
 
 def count_nodes(game: DynamicGame) -> float:
-    rules: Rules = game.rules.running_sum
+    """In a game that is no running sum, the count stops once it is past `MAX_NODES`."""
+    rules: Rules | None = game.rules.running_sum
+    if not rules:
+        return _counted_nodes(game.rules)
     (learner, adversary), contexts = rules.shape, count_contexts(rules)
     below_history = len(rules.contexts) + contexts * adversary * (1.0 + learner)
     return 1 + count_histories(contexts * learner * adversary, rules.horizon) * below_history
+
+
+def _counted_nodes(rules: Transition) -> int:
+    nodes, histories = 1, Counter([rules.start])
+    for t in range(rules.horizon):
+        following: Counter[Hashable] = Counter()
+        for state, count in histories.items():
+            check_budget()
+            rows, columns = rules.shape_at(state)
+            moves = [(x, y, state) for x in range(rows) for y in range(columns)]
+            nodes += count * (columns + len(moves))
+            for _, lottery in rules.successors(t, [state] * len(moves), moves).by_move():
+                nodes += count * len(lottery) * (len(lottery) > 1)
+                for _, child in lottery:
+                    following[child] += count
+            if nodes > MAX_NODES:
+                return nodes
+        if not (histories := following):
+            break
+    return nodes
 
 
 def tree_bytes(game: DynamicGame) -> float:
@@ -214,6 +236,7 @@ def tree_bytes(game: DynamicGame) -> float:
 
 
 def _title(game: DynamicGame) -> str:
-    rules = game.rules.running_sum
+    if not (rules := game.rules.running_sum):
+        return game.rules.label.removeprefix("a ")
     kind = "Calibration" if rules.grid else "Vector"
     return f"{kind} game, {rules.label}, {rules.measure.name} measure, {game.adversary} adversary"

@@ -173,8 +173,8 @@ def test_a_large_game_is_refused(horizon):
 
 def test_the_estimate_fits_two_gigabytes_and_loads_no_solver():
     code = (
-        "import sys, minimaxcal as mc; from minimaxcal.trees.lp.costs import repeated_cost;"
-        "memory, _ = repeated_cost(mc.CalibrationGame(mc.Grid.midpoints(3), 7), exact=False);"
+        "import sys, minimaxcal as mc; from minimaxcal.trees.lp.costs import lp_cost;"
+        "memory, _ = lp_cost(mc.CalibrationGame(mc.Grid.midpoints(3), 7), exact=False);"
         "print(7e8 < memory < 1.4e9, 'cvxpy' in sys.modules)"
     )
     assert subprocess.check_output([sys.executable, "-c", code], text=True).split() == ["True", "False"]

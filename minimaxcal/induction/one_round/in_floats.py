@@ -20,6 +20,9 @@ def round_values(backup: Backup, matrices: Array, size: float, *, compiled: bool
     rows, columns, _ = matrices.shape
     if backup.kind is Kind.PURE or (backup.kind is Kind.MINIMAX and min(rows, columns) == 1):
         return matrices.max(axis=1).min(axis=0), 0
+    if backup.kind is Kind.MINIMAX and rows == 2 < columns <= MOST_PAIRED_ROWS:  # the players swap seats
+        swapped = np.negative(matrices.transpose(1, 0, 2), order="C")
+        return -_two_columns(swapped, backup, compiled), float(TWO_COLUMN_ERROR) * size
     if backup.kind is Kind.MINIMAX and (columns > 2 or rows > MOST_PAIRED_ROWS):
         from minimaxcal.induction.one_round.any_shape import matrix_values
 

@@ -139,6 +139,10 @@ class Optimal(Machine):
         t, position, context = state
         return t + 1, self._valuation.step(t, position, (x, y, *context)), ()
 
+    def after_rounds(self, t: int) -> Hashable:
+        sides = self._valuation.positions.forecaster, self._valuation.positions.adversary
+        return t, (None, *(side and side.after_rounds(t) for side in sides)), ()
+
     def value(self, state: Any, game_state: Any) -> Rational | None:
         (t, (_, own, other), _), valuation = state, self._valuation
         standing, paid = valuation.transition.standing_for(t, game_state)

@@ -31,7 +31,7 @@ from minimaxcal.induction.states.simplifying import Simplifier
 from minimaxcal.players.machine import Machine
 from minimaxcal.players.sides import bind, machine_of
 from minimaxcal.result import Result, proven
-from minimaxcal.solvers.question import Engine
+from minimaxcal.solvers.question import SumEngine
 from minimaxcal.strategies.adversaries import Coin
 from minimaxcal.strategies.wrappers import Relay
 
@@ -66,7 +66,7 @@ class _Attempt(NamedTuple):
     run: Callable[[Budget], _Bound]
 
 
-class ByBracket(Engine):
+class ByBracket(SumEngine):
     method = "lp"
     name = "bracket"
     job = "The bracket on the oblivious value"
@@ -168,6 +168,6 @@ def _coins(game: RepeatedGame) -> list[Machine]:
 
 
 def _lp_cost(game: RepeatedGame) -> Cost:
-    from minimaxcal.trees.lp.costs import repeated_cost
+    from minimaxcal.trees.lp.costs import lp_cost
 
-    return Cost(*repeated_cost(game, exact=False))
+    return Cost(*lp_cost(game, exact=False))

@@ -11,11 +11,11 @@ from minimaxcal.games.calibration import require_calibration, settles_biases
 from minimaxcal.induction.one_round.backups import PURE
 from minimaxcal.players.sides import bind
 from minimaxcal.result import Result, proven
-from minimaxcal.solvers.question import Engine, Question
+from minimaxcal.solvers.question import Question, SumEngine
 from minimaxcal.strategies.adversaries import Coin
 
 
-class ConstantForecast(Engine):
+class ConstantForecast(SumEngine):
     """The best deterministic forecaster, where the biases are paid by their l1 norm.
 
     Raining on exactly the forecasts below 1/2 adds max(d, 1 - d) each round, and a constant pays no more.
@@ -34,7 +34,7 @@ class ConstantForecast(Engine):
         return _repeated_move(self.question, value, x, int(2 * grid[x] < 1))
 
 
-class OnlyAction(Engine):
+class OnlyAction(SumEngine):
     """With one forecast and a sublinear measure, the adversary repeats its best round."""
 
     method = "formula"
@@ -53,6 +53,6 @@ class OnlyAction(Engine):
 
 def _repeated_move(question: Question, value: Fraction, x: int, y: int) -> Result:
     game, backup = question.game, question.backup
-    forecaster, adversary = map(Coin, map(pure_mix, (x, y), game.rules.shape))
+    forecaster, adversary = map(Coin, map(pure_mix, (x, y), game.rules.running_sum.shape))
     forecaster = forecaster.with_guarantee(value if backup.plays_alone else None)
     return proven(value, value, "formula", players=lambda: bind(game, adversary, forecaster, backup.name))

@@ -2,8 +2,10 @@
 
 import math
 from collections import Counter
+from typing import cast
 
 from minimaxcal.core.budget import Budget, Cost
+from minimaxcal.games.repeated import RepeatedGame
 from minimaxcal.induction.brackets import DEFAULT_WIDTH
 from minimaxcal.induction.one_round.backups import PURE
 from minimaxcal.induction.passes.exact import backward
@@ -18,10 +20,13 @@ _MOST_EXACT_ROUNDS = 12
 # Enough for a machine that keeps all six counts and mixes every forecast, at N = 3, T = 27.
 _EXPECTED_FRACTION_SECONDS = 60.0
 _MOST_TABLE_STATES = 10_000
+# A move that a user's functions are asked about takes this many times as long as adding a step.
+_ASKED_MOVE_WEIGHT = 5
 
 
 def floats_are_too_coarse(question: Question) -> bool:
-    return question.asked_width < likely_width(question.game.rules)
+    rules = question.game.rules.running_sum
+    return bool(rules and question.asked_width < likely_width(rules))
 
 
 class ByFractions(Engine):
@@ -31,40 +36,44 @@ class ByFractions(Engine):
 
     def __init__(self, question: Question, budget: Budget) -> None:
         super().__init__(question, budget)
-        self.resumes = backward.can_save(self.game.rules)
+        self._sum = self.game.rules.running_sum
+        self.resumes = bool(self._sum) and backward.can_save(self._sum)
 
-    def most_seconds(self) -> float:
-        """It gives up once its work, counted in seconds, would pass this."""
+    def most_seconds(self, is_exact: bool) -> float:
+        """It gives up once its work would take longer. `is_exact` says that it has met no float so far."""
         return math.inf
 
     def declines(self) -> str | None:
         question = self.question
         if question.is_free and question.hides_forecasts:
             return "the game with an oblivious adversary has hidden information, which needs the LP"
-        needed = question.exact or question.hides_forecasts or not fits_floats(self.game.rules)
+        needed = question.exact or question.hides_forecasts or not (self._sum and fits_floats(self._sum))
         if needed or question.is_free or question.method == self.name or question.schedule:
             return None
         return "floats reach further against a fixed strategy"
 
     def cost(self) -> Cost:
-        question, game = self.question, self.game
+        question, game, rules = self.question, self.game, self._sum
         schedule = None if question.exact else question.schedule
-        if not (question.is_free or schedule):
+        if not rules and question.is_free and not (question.exact or question.method == self.name):
+            moves = _ASKED_MOVE_WEIGHT * game.rules.tabulated().most_moves_played()
+            return Cost(*position_cost(game, moves), is_reliable=False)
+        if not (rules and (question.is_free or schedule)):
             return Cost(is_reliable=False)
         (states, _, last), moves = (
-            census(game.rules, question.simplifier.symmetries),
+            census(rules, question.simplifier.symmetries),
             question.simplifier.moves,
         )
         if schedule and question.forecaster:
             # Each forecast's rounds are known, so a final state is a number of ones for each forecast.
-            repeats = min(game.horizon, 10**100) / len(schedule.rounds)
+            repeats = min(rules.horizon, 10**100) / len(schedule.rounds)
             uses = Counter(x for p, x in schedule.rounds if 0 < p < 1).values()
             ends = math.exp(min(sum(math.log1p(repeats * count) for count in uses), 300))
             states, moves = min(states, ends * repeats * len(schedule.rounds) / (len(uses) + 1)), 2
         memory, seconds = position_cost(game, moves)
         seconds *= max(states - 1, 1)
-        if total_seconds := game.rules.measure.seconds:
-            seconds += min(states, last) * total_seconds(game.rules.dimension, game.horizon)
+        if total_seconds := rules.measure.seconds:
+            seconds += min(states, last) * total_seconds(rules.dimension, rules.horizon)
         return Cost(states * memory, seconds, states)
 
     def run(self, budget: Budget) -> Result:
@@ -72,8 +81,10 @@ class ByFractions(Engine):
         sides = question.forecaster, question.adversary
         # A backup that only chooses among the entries keeps its fractions short.
         exact = question.exact or (question.is_free and question.backup is PURE)
-        guard = Guard(self.game, budget, *sides, exact=exact, patience=self.most_seconds)
-        return backward.solve(question.simplifier, self.game, question.stage_backup, guard, *sides)
+        guard = Guard(self.game, budget, *sides, exact=exact, most_seconds=self.most_seconds)
+        return backward.solve(
+            self._sum and question.simplifier, self.game, question.stage_backup, guard, *sides
+        )
 
     def remedy(self, shorter: str) -> str:
         if not self.question.exact:
@@ -90,11 +101,10 @@ class ByFewFractions(ByFractions):
 
     name = ""
 
-    def most_seconds(self) -> float:
+    def most_seconds(self, is_exact: bool) -> float:
         question = self.question
         sides = [side for side in (question.forecaster, question.adversary) if side]
-        # A machine is found to give floats only once it is asked, so this may change as the pass runs.
-        expected = any(side.expects_fraction for side in sides) and all(side.exact for side in sides)
+        expected = is_exact and any(side.expects_fraction for side in sides)
         if not expected or (question.states_double and not any(side.sees_learner for side in sides)):
             return question.effort.fraction_seconds
         # Whole histories are asked about one by one in any pass, so floats would gain little.
@@ -106,6 +116,10 @@ class ByFewFractions(ByFractions):
             return "the size of this pass is known, or it has to be run whole"
         machine = question.forecaster
         is_quick_in_floats = machine and machine.is_predictable and machine.array_form()
-        if question.optimum and is_quick_in_floats and total_states(self.game) > _MOST_TABLE_STATES:
+        if (
+            question.optimum
+            and is_quick_in_floats
+            and total_states(cast(RepeatedGame, self.game)) > _MOST_TABLE_STATES
+        ):
             return "in a table, only a small game is worth the attempt"
         return None

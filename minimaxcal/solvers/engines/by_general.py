@@ -1,14 +1,19 @@
 """The general pass."""
 
-from minimaxcal.core.budget import Budget, Cost
+from typing import cast
+
+from minimaxcal.core.budget import Budget, Cost, starting_up
+from minimaxcal.games.repeated import RepeatedGame
 from minimaxcal.induction.brackets import DEFAULT_WIDTH
 from minimaxcal.induction.one_round.in_floats import MOST_PAIRED_ROWS
 from minimaxcal.induction.passes.general import costs
 from minimaxcal.induction.passes.general.backward import GeneralPass
 from minimaxcal.induction.passes.general.fixed_sides import fixed_sides
+from minimaxcal.induction.passes.general.rounds import Rounds
 from minimaxcal.induction.passes.general.sum_rounds import SumRounds
+from minimaxcal.players.positions import Positions
 from minimaxcal.result import Result
-from minimaxcal.solvers.question import Engine
+from minimaxcal.solvers.question import Engine, Question, SumEngine
 
 # Without the compiler the pass takes about this many times as long.
 _NUMPY_SLOWDOWN = 3
@@ -16,30 +21,41 @@ _NUMPY_SLOWDOWN = 3
 
 class ByGeneral(Engine):
     name = "general"
-    takes_contexts = resumes = compiled = True
+    takes_contexts = compiled = True
     promised_width = DEFAULT_WIDTH
+
+    def __init__(self, question: Question, budget: Budget) -> None:
+        super().__init__(question, budget)
+        self._sum = self.game.rules.running_sum
+        self.resumes = bool(self._sum)
 
     def declines(self) -> str | None:
         if self.question.exact or self.question.hides_forecasts:
             return "the general pass rounds, and needs a side that chooses to see the state"
-        return None if costs.fits_floats(self.game.rules) else "the payoffs are too large for floats"
-
-    def cost(self) -> Cost:
-        # Nothing says beforehand how a fixed side's states merge.
         return (
-            costs.of_free_game(self.question.simplifier) if self.question.is_free else Cost(is_reliable=False)
+            "the payoffs are too large for floats" if self._sum and not costs.fits_floats(self._sum) else None
         )
 
+    def cost(self) -> Cost:
+        # Nothing says beforehand how other states merge.
+        is_counted = self._sum and self.question.is_free
+        return costs.of_free_game(self.question.simplifier) if is_counted else Cost(is_reliable=False)
+
     def run(self, budget: Budget) -> Result:
-        question = self.question
-        sides = fixed_sides(self.game.rules, question.forecaster, question.adversary)
-        simplifier, backup = question.simplifier, question.stage_backup
-        return GeneralPass(
-            SumRounds(simplifier, self.game, backup, sides, compiled=self.compiled), budget
-        ).solve()
+        return GeneralPass(self._rounds(), budget).solve()
+
+    def _rounds(self) -> Rounds:
+        question, backup = self.question, self.question.stage_backup
+        sides = question.forecaster, question.adversary
+        if self._sum:
+            game, fixed = cast(RepeatedGame, self.game), fixed_sides(self._sum, *sides)
+            return SumRounds(question.simplifier, game, backup, fixed, compiled=self.compiled)
+        with starting_up():
+            from minimaxcal.induction.passes.general.markov_rounds import MarkovRounds
+        return MarkovRounds(self.game, backup, Positions(self.game.rules, *sides))
 
 
-class ByNumPy(ByGeneral):
+class ByNumPy(ByGeneral, SumEngine):
     """The same pass in NumPy alone, which ends a small game before the compiler would have loaded."""
 
     name = "numpy"

@@ -13,10 +13,10 @@ from minimaxcal.induction.passes.lattice.lattice import LatticePass
 from minimaxcal.induction.passes.lattice.plans import LatticePlan, lattice_pass
 from minimaxcal.players.sides import Adversary, Forecaster
 from minimaxcal.result import Result
-from minimaxcal.solvers.question import Engine, Question
+from minimaxcal.solvers.question import Question, SumEngine
 
 
-class ByLattice(Engine):
+class ByLattice(SumEngine):
     name = "lattice"
     promised_width = DEFAULT_WIDTH
     resumes = True

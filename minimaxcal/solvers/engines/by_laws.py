@@ -8,7 +8,7 @@ from minimaxcal.games.calibration import require_calibration, settles_biases
 from minimaxcal.induction.brackets import result_of, theorem_bracket
 from minimaxcal.induction.laws.brackets import PARTS_SECONDS, law_bracket, likely_seconds
 from minimaxcal.result import Result
-from minimaxcal.solvers.question import Engine, Question
+from minimaxcal.solvers.question import Question, SumEngine
 
 # A law may try tables that take this many times as long as the one that should do.
 _OVERRUN = 3
@@ -26,7 +26,7 @@ def outlasts_the_law(question: Question) -> bool:
     return likely_seconds(game, question.backup, width, _LONG_GAME_FACTOR) < math.inf
 
 
-class ByLaw(Engine):
+class ByLaw(SumEngine):
     name = "law"
     job = "A law for every horizon"
     brackets = resumes = True
@@ -51,7 +51,7 @@ class ByLaw(Engine):
         return result_of(game, question.backup, bracket, asked, budget)
 
 
-class ByTheorem(Engine):
+class ByTheorem(SumEngine):
     """Where no pass fits: the better of a quick law and the lectures' own bracket."""
 
     last_resort = brackets = resumes = True

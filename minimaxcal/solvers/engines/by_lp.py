@@ -21,15 +21,15 @@ class ByLP(Engine):
         return None
 
     def cost(self) -> Cost:
-        from minimaxcal.trees.lp.costs import repeated_cost
+        from minimaxcal.trees.lp.costs import lp_cost
 
-        return Cost(*repeated_cost(self.game, exact=self.question.exact))
+        return Cost(*lp_cost(self.game, exact=self.question.exact))
 
     def run(self, budget: Budget) -> Result:
-        from minimaxcal.trees.lp.solving import solve_repeated
+        from minimaxcal.trees.lp.solving import solve_dynamic
 
-        remedy = self.remedy("Lower N or T, or raise the limit")
-        return solve_repeated(self.game, exact=self.question.exact, budget=budget, remedy=remedy)
+        remedy = self.remedy("Choose a smaller game, or raise the limit")
+        return solve_dynamic(self.game, exact=self.question.exact, budget=budget, remedy=remedy)
 
     def remedy(self, shorter: str) -> str:
         if not self.question.hides_forecasts:
@@ -39,7 +39,7 @@ class ByLP(Engine):
             )
         floats = " Without --exact it goes further." * self.question.exact
         cheaper = "The value against an adaptive adversary is an upper bound, and far cheaper."
-        if self.question.tolerance is None and has_bracket(self.game.rules):
+        if self.question.tolerance is None and has_bracket(self.game.rules.running_sum):
             cheaper += " Without --exact, --tolerance" if self.question.exact else " --tolerance"
             cheaper += " gives a proven bracket."
         return f"{shorter}.{floats} {cheaper}"

@@ -9,13 +9,13 @@ from minimaxcal.induction.passes.outcomes.costs import LONGEST_WALK, cost_of_wal
 from minimaxcal.induction.passes.outcomes.walk import REMEDY, job_of
 from minimaxcal.players.machine import Machine
 from minimaxcal.result import Result
-from minimaxcal.solvers.question import Engine
+from minimaxcal.solvers.question import SumEngine
 
 # A set of actions is the bits of one integer.
 _MOST_ACTIONS = 62
 
 
-class ByOutcomes(Engine):
+class ByOutcomes(SumEngine):
     job = "The walk over every sequence of outcomes"
     name = "outcomes"
     promised_width = 1e-9

@@ -10,15 +10,15 @@ from minimaxcal.induction.brackets import theorem_bracket
 from minimaxcal.induction.search.interval import least_work, search
 from minimaxcal.induction.search.stepping import WORK_PER_SECOND
 from minimaxcal.players.machine import Machine
-from minimaxcal.players.sides import Adversary, Forecaster
+from minimaxcal.players.sides import Adversary, Forecaster, player
 from minimaxcal.result import SEARCH, Result, is_open_ended, proven
-from minimaxcal.solvers.question import Engine, Question
+from minimaxcal.solvers.question import Question, SumEngine
 
 # A search that is short of time plans for this share of it, since machines differ.
 _TIME_SHARE = 0.5
 
 
-class BySearch(Engine):
+class BySearch(SumEngine):
     name = "search"
     job = "A search"
     takes_contexts = last_resort = True
@@ -51,7 +51,7 @@ class BySearch(Engine):
         return "`minimaxcal worst`, or worst_case, tries harder."
 
 
-class ByGuarantee(Engine):
+class ByGuarantee(SumEngine):
     """From the game's value up to the forecaster's guarantee, which takes no work."""
 
     takes_contexts = last_resort = True
@@ -66,7 +66,7 @@ class ByGuarantee(Engine):
 
     def _upper_bounds(self) -> list[Fraction]:
         game, question = self.game, self.question
-        bounds = [self._largest_payment(), question.forecaster and question.forecaster.guarantee]
+        bounds = [self._largest_payment(), question.forecaster.guarantee if question.forecaster else None]
         if question.is_free and question.backup.within_theorem and settles_biases(game):
             bounds.append(theorem_bracket(game, question.backup).upper)
         return [bound for bound in bounds if bound is not None]
@@ -88,9 +88,11 @@ def _from_optimum(question: Question, upper: Fraction, *, open_ended: bool) -> R
     optimum, machine = cast(Result, question.optimum), question.forecaster
 
     def players() -> tuple[Adversary, Forecaster]:
-        return optimum.adversary, Forecaster(question.game, cast(Machine, machine), "given")
+        return optimum.adversary, player(question.game, cast(Machine, machine), "forecaster", "given")
 
     end = "the largest possible error" if open_ended else "the forecaster's guarantee"
     note = f"The worst case is out of reach, and lies in this interval: from the game's value to {end}."
-    result = proven(optimum.lower, upper, SEARCH, players=machine and players, notes=[note], exact=False)
+    result = proven(
+        optimum.lower, upper, SEARCH, players=players if machine else None, notes=[note], exact=False
+    )
     return replace(result, _open_ended=open_ended)

@@ -7,13 +7,13 @@ from minimaxcal.induction.search.sequences import worst_sequence
 from minimaxcal.induction.search.stepping import Stepper
 from minimaxcal.players.machine import Machine
 from minimaxcal.result import Result
-from minimaxcal.solvers.question import Engine
+from minimaxcal.solvers.question import SumEngine
 
 # It may do this many times the work of a search.
 _WORK_MULTIPLE = 6
 
 
-class BySequences(Engine):
+class BySequences(SumEngine):
     name = "sequences"
     takes_contexts = True
 

@@ -6,7 +6,7 @@ from typing import Any
 
 from minimaxcal.core.budget import spending
 from minimaxcal.core.errors import InputError
-from minimaxcal.games.transition import DynamicGame
+from minimaxcal.games.transition import DynamicGame, afresh
 from minimaxcal.trees.formats.openspiel import from_openspiel, is_openspiel_game
 from minimaxcal.trees.matrices import from_matrix, looks_like_matrix
 from minimaxcal.trees.tree import Tree
@@ -29,7 +29,7 @@ def game_tree(
 
     Parameters
     ----------
-    game : CalibrationGame, VectorGame, matrix, OpenSpiel game or Tree
+    game : CalibrationGame, VectorGame, MarkovGame, matrix, OpenSpiel game or Tree
         A matrix is nested lists, an array or a pandas frame of the payoffs to player 1, who picks the row.
         Each player then has one information set, number 1. An OpenSpiel game keeps its information-state
         strings as labels, and its player 0 is player 1.
@@ -63,7 +63,7 @@ def game_tree(
     """
     with spending(max_memory, max_seconds) as budget:
         if isinstance(game, DynamicGame):
-            return Unfolding(game, budget, feedback).tree
+            return Unfolding(afresh(game), budget, feedback).tree
         if feedback is not None:
             raise InputError(
                 f"feedback needs a game that is played in rounds, not {type(game).__name__}. "
@@ -82,6 +82,6 @@ def game_tree(
         else "Write a matrix as [[1, 0], [0, 1]], or turn a graph into a tree with Tree.from_networkx."
     )
     raise InputError(
-        "A game is a CalibrationGame, a VectorGame, a Tree, a matrix or an OpenSpiel game, "
+        "A game is a CalibrationGame, a VectorGame, a MarkovGame, a Tree, a matrix or an OpenSpiel game, "
         f"not {type(game).__name__}. {remedy}"
     )

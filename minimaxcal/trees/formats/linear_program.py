@@ -11,8 +11,8 @@ from minimaxcal.core.budget import spending
 from minimaxcal.core.errors import InputError
 from minimaxcal.core.libraries import loading
 from minimaxcal.core.mixes import Mix
-from minimaxcal.games.repeated import RepeatedGame
-from minimaxcal.players.sides import Forecaster
+from minimaxcal.games.transition import DynamicGame, afresh
+from minimaxcal.players.sides import Forecaster, player
 from minimaxcal.trees.builder import SMALLER_GAME
 from minimaxcal.trees.formats.any_game import game_tree
 from minimaxcal.trees.lp.costs import building_cost
@@ -155,13 +155,16 @@ def linear_program(
     0.422456 0.422456
     """
     with spending(max_memory, max_seconds) as budget:
-        if not isinstance(game, RepeatedGame):
+        if not isinstance(game, DynamicGame):
             tree = game_tree(game)
             form = sequence_form(tree.nodes)
             return LinearProgram(form, tree.information_sets, partial(TreeStrategy, tree, 2))
+        game = afresh(game)
         job, (memory, seconds) = f"The LP for {game.rules.label}", building_cost(game)
         budget.require(job, SMALLER_GAME, memory=memory, seconds=seconds)
         whole = in_sequence_form(game, budget, job, SMALLER_GAME)
         return LinearProgram(
-            whole.form, whole.information_sets, lambda mixes: Forecaster(game, whole.machine(2, mixes), "lp")
+            whole.form,
+            whole.information_sets,
+            lambda mixes: player(game, whole.machine(2, mixes), "forecaster", "lp"),
         )

@@ -3,7 +3,8 @@
 A solver that runs out of memory ends the whole process, so the memory figures err on the high side.
 """
 
-from minimaxcal.games.repeated import RepeatedGame
+from minimaxcal.games.repeated import is_oblivious
+from minimaxcal.games.transition import DynamicGame
 from minimaxcal.trees.lp.oblivious import most_entries, most_states
 from minimaxcal.trees.unfolding import count_nodes
 
@@ -30,23 +31,23 @@ def least_seconds(entries: float, *, exact: bool) -> float:
     return entries * (_LEAST_EXACT_SECONDS_PER_ENTRY if exact else _LEAST_SECONDS_PER_ENTRY)
 
 
-def building_cost(game: RepeatedGame) -> tuple[float, float]:
+def building_cost(game: DynamicGame) -> tuple[float, float]:
     """Bytes and seconds to build the program, without solving it."""
     entries = _entries(game)
     return _BYTES_TO_START + entries * _BUILDING_BYTES_PER_ENTRY, entries * _BUILDING_SECONDS_PER_ENTRY
 
 
-def repeated_cost(game: RepeatedGame, *, exact: bool) -> tuple[float, float]:
+def lp_cost(game: DynamicGame, *, exact: bool) -> tuple[float, float]:
     """Bytes and seconds; infinite past the range of floats."""
     entries = _entries(game)
     memory = form_bytes(entries, exact=exact)
     each = _SECONDS_PER_ENTRY + (_EXACT_SECONDS_PER_SQUARED_ENTRY * entries if exact else 0)
-    if game.adversary == "oblivious":
+    if is_oblivious(game):
         states = most_states(game)
         memory += _FILL_BYTES_PER_ENTRY_AND_STATE * entries * states
         each += _FILL_SECONDS_PER_SQUARED_ENTRY_AND_STATE * entries * states
     return memory, entries * each
 
 
-def _entries(game: RepeatedGame) -> float:
-    return most_entries(game) if game.adversary == "oblivious" else 1.5 * count_nodes(game)
+def _entries(game: DynamicGame) -> float:
+    return most_entries(game) if is_oblivious(game) else 1.5 * count_nodes(game)

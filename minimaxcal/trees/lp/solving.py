@@ -6,7 +6,8 @@ from functools import partial
 
 from minimaxcal.core.budget import Budget, spending_from
 from minimaxcal.core.rationals import Rational
-from minimaxcal.games.repeated import RepeatedGame, State
+from minimaxcal.games.repeated import FLOAT_NOTE, RepeatedGame, State, is_oblivious
+from minimaxcal.games.transition import DynamicGame
 from minimaxcal.players.machine import Machine
 from minimaxcal.players.sides import bind
 from minimaxcal.result import Result, proven
@@ -19,7 +20,6 @@ from minimaxcal.trees.lp.tree_strategies import Strategies, tree_result, tree_st
 from minimaxcal.trees.lp.undominated import loosened, undominated, wary_behaviours
 from minimaxcal.trees.perfect_information import best_actions, has_perfect_information
 from minimaxcal.trees.tree import Tree
-from minimaxcal.trees.unfolding import FLOAT_MEASURE
 
 # An opening's bound is far from the game's value anyway, so a few digits do.
 _OPENING_TOLERANCE = 1e-6
@@ -62,18 +62,19 @@ def solve_opening(
     return solution.upper.payoff, merged.machine(2, solution.behaviours(merged.form)[1])
 
 
-def in_sequence_form(game: RepeatedGame, budget: Budget, job: str, remedy: str) -> UnfoldedGame | MergedGame:
+def in_sequence_form(game: DynamicGame, budget: Budget, job: str, remedy: str) -> UnfoldedGame | MergedGame:
     """The explicit tree, or merged histories against an oblivious adversary."""
-    kind = MergedGame if game.adversary == "oblivious" else UnfoldedGame
-    return kind(game, budget, job, remedy)
+    if is_oblivious(game):
+        return MergedGame(game, budget, job, remedy)
+    return UnfoldedGame(game, budget, job, remedy)
 
 
-def solve_repeated(game: RepeatedGame, *, exact: bool, budget: Budget, remedy: str) -> Result:
+def solve_dynamic(game: DynamicGame, *, exact: bool, budget: Budget, remedy: str) -> Result:
     job = f"The {'exact ' * exact}LP for {game.rules.label}"
     whole = in_sequence_form(game, budget, job, remedy)
     solution = solve_form(whole.form, exact=exact, budget=budget, job=job, remedy=remedy)
     adversary, learner = map(whole.machine, (1, 2), solution.behaviours(whole.form))
-    notes = (*([] if whole.exact else [FLOAT_MEASURE]), *solution.notes)
+    notes = (*([] if whole.exact else [FLOAT_NOTE]), *solution.notes)
     lower, upper = solution.lower.payoff, solution.upper.payoff
     result = proven(lower, upper, "lp", notes=notes, exact=whole.exact)
     return replace(result, _players=partial(bind, game, adversary, learner.with_guarantee(result.upper)))

@@ -102,7 +102,8 @@ class Induction(Valuation):
                 if not rounds[-1]:  # every line of play has ended
                     break
                 if t - first == len(layers):
-                    self._guard.listing(t, self.transition.weight([state for state, _, _ in rounds[-1]]))
+                    count = self.transition.weight([state for state, _, _ in rounds[-1]])
+                    self._guard.listing(t, count, is_exact=self.positions.exact)
                     layers.append(
                         ListedRound([new for new in rounds[-1] if new not in self._values[t]], [], [], [], [])
                     )

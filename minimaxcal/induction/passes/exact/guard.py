@@ -8,7 +8,7 @@ from minimaxcal.core.budget import Budget
 from minimaxcal.core.errors import OutOfReachError
 from minimaxcal.core.quantities import capped_power, count_text
 from minimaxcal.core.rationals import Rational
-from minimaxcal.games.repeated import RepeatedGame
+from minimaxcal.games.transition import DynamicGame
 from minimaxcal.induction.passes.positions import FIXED_REMEDY
 from minimaxcal.players.machine import Machine
 
@@ -26,32 +26,35 @@ _ROUND_BITS = 3 * 10**8
 _HUGE = 1e250
 
 
-def position_cost(game: RepeatedGame, moves: float) -> tuple[float, float]:
+def position_cost(game: DynamicGame, moves: float) -> tuple[float, float]:
     """Bytes and seconds for one position with this many moves."""
-    width = len(game.rules.start)
+    width = len(game.rules.start) if game.rules.running_sum else 0
     return 700 + 40 * moves + 16 * width, 6e-6 + moves * (2e-6 + 3e-8 * width)
 
 
 class Guard:
-    """Without `exact`, it says how long a fraction may grow. It gives up past `patience()` seconds."""
+    """Without `exact`, it says how long a fraction may grow.
+
+    It gives up if the work points past `most_seconds(is_exact)`, which is told if no float has been met yet.
+    """
 
     def __init__(
         self,
-        game: RepeatedGame,
+        game: DynamicGame,
         budget: Budget,
         forecaster: Machine | None = None,
         adversary: Machine | None = None,
         *,
         exact: bool = False,
-        patience: Callable[[], float] = lambda: math.inf,
+        most_seconds: Callable[[bool], float] = lambda is_exact: math.inf,
     ) -> None:
-        self._game, self._budget, self._exact, self._patience = game, budget, exact, patience
+        self._game, self._budget, self._exact, self._most_seconds = game, budget, exact, most_seconds
         sides = [machine for machine in (forecaster, adversary) if machine]
         self._fixed_side, self._asking = bool(sides), sum(machine.state_seconds for machine in sides)
-        self._remedy = FIXED_REMEDY if sides else "Lower N or T."
+        self._remedy = FIXED_REMEDY if sides else "Choose a smaller game."
         self._job = f"Backward induction for {game.rules.label}"
-        (rows, columns), contexts = game.rules.shape, len(game.rules.contexts) or 1
-        self.moves = contexts * (2 * columns if sides else rows * columns)
+        (rows, columns), contexts = game.rules.shape_at(game.rules.start), len(game.rules.contexts) or 1
+        self.moves = contexts * (2 * columns if sides else rows * columns) or 1
         # A factor by which each round is known to multiply the positions.
         self._branching = 1
         if forecaster and not adversary and forecaster.remembers_outcomes:
@@ -75,9 +78,11 @@ class Guard:
     def tick(self) -> None:
         self._budget.check(self._job, self._remedy)
 
-    def listing(self, t: int, size: int) -> None:
+    def listing(self, t: int, size: int, *, is_exact: bool) -> None:
         """Refuse if the `size` positions of round `t` point to more than the budget holds."""
-        left = min(self._game.horizon - t, _HUGE)
+        rules = self._game.rules
+        # Only a running sum is known to go on to its horizon.
+        left = min(rules.horizon - t, _HUGE) if rules.running_sum else 1
         growth: float = self._branching
         if self._unmerged and size >= _STEADY_POSITIONS:
             growth = max(growth, size / self._previous_size)
@@ -88,7 +93,7 @@ class Guard:
         if size >= _TREND_POSITIONS and t > 1:
             degree = math.log(max(size / self._previous_size, 1)) / math.log(1 + 1 / t)
             trend = size * capped_power(1 + left / 2 / (t + 1), degree, _HUGE) * left / 2 / (degree + 1)
-        if (self._listed + max(to_come, trend)) * (seconds + self._asking) > self._patience():
+        if (self._listed + max(to_come, trend)) * (seconds + self._asking) > self._most_seconds(is_exact):
             raise OutOfReachError(f"{self._job} has too many states for a fraction. {self._remedy}")
         if (elapsed := time.process_time() - self._started) > 1:
             seconds = max(seconds, elapsed / max(self._listed, 1))
