@@ -4,6 +4,7 @@ import math
 from collections.abc import Callable
 from typing import NamedTuple
 
+from minimaxcal.solvers.engines.by_bias_lattice import ByBiasLattice, reaches_most_biases
 from minimaxcal.solvers.engines.by_bracket import ByBracket
 from minimaxcal.solvers.engines.by_formula import ConstantForecast, OnlyAction
 from minimaxcal.solvers.engines.by_fractions import ByFewFractions, ByFractions, floats_are_too_coarse
@@ -45,9 +46,13 @@ ORDER = (
     # The lattice needs no keys, which makes it faster than the general pass.
     Place(ByLattice),
     Place(ByLaw),
+    # It values every state, with no keys. That beats listing those that a forecaster reaches, if most are.
+    Place(ByBiasLattice, reaches_most_biases),
     # Where a forecaster's states do not merge, the walk is faster than listing them, and keeps none.
     Place(ByOutcomes, lambda question: question.states_double),
     Place(ByGeneral),
+    # It needs less memory than the general pass, and so may fit where that gave up.
+    Place(ByBiasLattice),
     # Against an oblivious adversary. Trying the sequences merges states, and soon sees if it cannot finish.
     Place(BySequences),
     Place(ByOutcomes),

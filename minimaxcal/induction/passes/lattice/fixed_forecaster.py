@@ -40,6 +40,8 @@ class FixedForecasterPass(LatticePass):
 
     # Even a forecaster that is symmetric in form need not break its ties so.
     mirrored = False
+    # A window would hide from the forecaster the biases that it reads.
+    may_approximate = False
     # No name says what a forecaster does, so a checkpoint could not know it again.
     _stage_key = None
 

@@ -6,7 +6,7 @@ alone. Under any other measure it has no edges, and starts from the totals of th
 
 import math
 from collections.abc import Callable, Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from fractions import Fraction
 from functools import cached_property, lru_cache, partial
 from typing import Any, ClassVar, NamedTuple
@@ -18,6 +18,7 @@ from minimaxcal.core.budget import Budget
 from minimaxcal.core.errors import TooLargeError
 from minimaxcal.core.progress import task
 from minimaxcal.files.checkpoints import Stage
+from minimaxcal.games.calibration import CalibrationGame
 from minimaxcal.induction.one_round.backups import Backup
 from minimaxcal.induction.passes.lattice.final_round import FinalRound
 from minimaxcal.induction.passes.lattice.layout import (
@@ -68,7 +69,7 @@ class LatticePass(Ranking):
         for t, layout, values in self._rounds(budget, label, notes, keep=keep):
             if keep:
                 tables[t] = layout, values
-        return Swept(*self._bounds(float(values[0]), self.game.horizon, **notes), tables)
+        return Swept(*self._bounds(float(values[0]), self.game, **notes), tables)
 
     def horizons(self, budget: Budget) -> dict[int, tuple[Fraction, Fraction]]:
         """ECE's bounds for this horizon and each `stride`-th shorter one, which the pass covers too."""
@@ -76,14 +77,16 @@ class LatticePass(Ranking):
         for t, layout, values in self._rounds(budget, "Backward induction", totals):
             if t % self._stride == 0:
                 totals[str(self.game.horizon - t)] = float(values[locate(layout, self.start)])
-        return {int(left): self._bounds(total, int(left)) for left, total in totals.items()}
+        return {
+            int(left): self._bounds(total, replace(self.game, horizon=int(left)))
+            for left, total in totals.items()
+        }
 
     def _bounds(
-        self, total: float, horizon: int, largest_total: float = 0, final_error: float = 0
+        self, total: float, game: CalibrationGame, largest_total: float = 0, final_error: float = 0
     ) -> tuple[Fraction, Fraction]:
-        value = Fraction(total) / horizon
-        error = self._error(horizon, largest_total) + Fraction(final_error) / horizon
-        return value - error, value + error
+        error = self._total_error(game.horizon, largest_total) + Fraction(final_error)
+        return game.rules.payment(Fraction(total) - error), game.rules.payment(Fraction(total) + error)
 
     @property
     def _stage_key(self) -> str | None:

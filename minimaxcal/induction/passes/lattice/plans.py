@@ -69,7 +69,7 @@ class LatticePlan:
         self.rounding = float(2 * lattice.error)
         self.precise = tolerance is not None or 1.1 * self.rounding <= DEFAULT_WIDTH
         aim = min(tolerance, 1) if tolerance else min(1.1 * self.rounding + _POINT_WIDTH, DEFAULT_WIDTH)
-        self.windows = Windows(lattice, aim) if lattice.settles else None
+        self.windows = Windows(lattice, aim) if lattice.may_approximate else None
 
     def _variants(self, lattice: LatticePass) -> list[LatticePass]:
         variants = [lattice]

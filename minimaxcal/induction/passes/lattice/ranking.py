@@ -60,6 +60,11 @@ class Ranking(Picklable):
         return self.game.rules.measure.settles_signs and not self.counted
 
     @property
+    def may_approximate(self) -> bool:
+        """Whether windows and single precision give bounds too."""
+        return self.settles
+
+    @property
     def _clip(self) -> Fraction:
         """The size up to which more than a bias's sign matters to the play."""
         return Fraction(0)
@@ -143,22 +148,25 @@ class Ranking(Picklable):
     @property
     def error(self) -> Fraction:
         """A bound on the rounding error in the value, or a guess at it if final states are yet to be seen."""
-        return self._error(self.game.horizon, 0 if self.settles else self._endings.largest)
+        largest = 0 if self.settles else self._endings.largest
+        return self._total_error(self.game.horizon, largest) / self.game.rules.divisor
 
     @property
     def _round_error(self) -> Fraction:
         """The most that one round adds to the error, as a share of its largest entry."""
         return TWO_COLUMN_ERROR + self.single * _SINGLE_ERROR
 
-    def _error(self, horizon: int, largest_total: float = 0) -> Fraction:
+    def _total_error(self, horizon: int, largest_total: float = 0) -> Fraction:
         share = self._round_error
         mean_entry = Fraction(horizon + 1, 2) if self.settles else Fraction(largest_total)
-        return share * mean_entry / (1 - share * horizon) if 2 * share * horizon < 1 else Fraction(1)
+        if 2 * share * horizon >= 1:
+            return Fraction(horizon)
+        return horizon * share * mean_entry / (1 - share * horizon)
 
     def for_tolerance(self, tolerance: float | None) -> Self:
         """This pass, in single precision if that matters and rounds by little of the tolerance."""
         single = replace(self, single=True)
-        allowed = self.settles and 16 * single.error <= (tolerance or 0)
+        allowed = self.may_approximate and 16 * single.error <= (tolerance or 0)
         return single if allowed and self.cost.memory > _SINGLE_FROM_BYTES else self
 
     @property

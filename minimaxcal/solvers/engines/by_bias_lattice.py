@@ -1,0 +1,57 @@
+"""The lattice, for the worst case of a forecaster that reads only the biases and the round."""
+
+from functools import cached_property
+from typing import cast
+
+from minimaxcal.core.budget import Budget, Cost
+from minimaxcal.games.repeated import FLOAT_NOTE
+from minimaxcal.induction.brackets import DEFAULT_WIDTH
+from minimaxcal.induction.passes.lattice.fixed_forecaster import FixedForecasterPass
+from minimaxcal.induction.passes.lattice.plans import LatticePlan, worst_case_pass
+from minimaxcal.players.machine import Machine
+from minimaxcal.players.sides import Adversary, Forecaster
+from minimaxcal.result import Result, proven
+from minimaxcal.solvers.question import Engine, Question
+
+_FEWEST_ROUNDS_A_FORECAST = 4
+
+
+def reaches_most_biases(question: Question) -> bool:
+    """Whether the game is long for its grid. In a shorter one, a forecaster reaches few of the states."""
+    return question.game.horizon >= _FEWEST_ROUNDS_A_FORECAST * question.game.rules.shape[0]
+
+
+class ByBiasLattice(Engine):
+    name = "lattice"
+    promised_width = DEFAULT_WIDTH
+
+    @cached_property
+    def _plainest(self) -> FixedForecasterPass | None:
+        forecaster = self.question.forecaster
+        return worst_case_pass(self.game, forecaster) if forecaster and self.question.is_worst_case else None
+
+    @cached_property
+    def _pass(self) -> FixedForecasterPass:
+        plan = LatticePlan(cast(FixedForecasterPass, self._plainest), None, self.budget)
+        return cast(FixedForecasterPass, plan.exact)
+
+    def declines(self) -> str | None:
+        if self.question.exact or self.question.hides_forecasts:
+            return "the lattice rounds, and needs both sides to see the state"
+        if self._plainest is None:
+            return "the lattice takes a forecaster's worst case only if it reads nothing but the biases"
+        return None
+
+    def cost(self) -> Cost:
+        return self._pass.cost
+
+    def run(self, budget: Budget) -> Result:
+        game, lattice, forecaster = self.game, self._pass, cast(Machine, self.question.forecaster)
+        lower, upper, _ = lattice.run(budget)
+
+        def players() -> tuple[Adversary, Forecaster]:
+            adversary = lattice.adversary(self.budget.renewed())
+            return Adversary(game, adversary, "best response"), Forecaster(game, forecaster, "given")
+
+        notes = [FLOAT_NOTE] * (not forecaster.exact)
+        return proven(lower, upper, lattice.method, players=players, notes=notes, exact=False)
