@@ -19,8 +19,9 @@ from minimaxcal.induction.one_round.backups import PURE
 from minimaxcal.induction.passes.general import costs
 from minimaxcal.induction.passes.general.backward import GeneralPass
 from minimaxcal.induction.passes.general.sum_rounds import Roots, SumRounds, worth
+from minimaxcal.induction.passes.independent_draws import IndependentDraws
 from minimaxcal.induction.passes.positions import Optimal
-from minimaxcal.induction.search.floors import floors, split_ece
+from minimaxcal.induction.search.floors import floors
 from minimaxcal.induction.search.sequences import Spread, bad_sequences, follow
 from minimaxcal.induction.search.stepping import REMEDY, ROUND_WORK, WORK_PER_SECOND, Stepper
 from minimaxcal.players.machine import Machine
@@ -86,8 +87,9 @@ def _best_sequence(
     game, forecaster, end = stepper.game, stepper.forecaster, stepper.work + work / 6
     evaluated = []
     for sequence in sequences:
-        if settles_biases(game) and not (forecaster.sees_learner or game.rules.contexts):
-            error = split_ece(game, forecaster, sequence)
+        has_biases = settles_biases(game) and not game.rules.contexts
+        if has_biases and (draws := IndependentDraws.of(game, forecaster, stepper.adversary(sequence))):
+            error = draws.bounds()[0]
         else:
             (spread,) = deque(follow(stepper, sequence, work), maxlen=1)
             error = _mean_below(stepper, spread, stepper.payments(spread.rows), least)

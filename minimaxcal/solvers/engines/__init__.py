@@ -6,6 +6,7 @@ from typing import NamedTuple
 
 from minimaxcal.solvers.engines.by_bias_lattice import ByBiasLattice, reaches_most_biases
 from minimaxcal.solvers.engines.by_bracket import ByBracket
+from minimaxcal.solvers.engines.by_draws import ByIndependentDraws
 from minimaxcal.solvers.engines.by_formula import ConstantForecast, OnlyAction
 from minimaxcal.solvers.engines.by_fractions import ByFewFractions, ByFractions, floats_are_too_coarse
 from minimaxcal.solvers.engines.by_general import ByGeneral, ByNumPy
@@ -31,6 +32,8 @@ ORDER = (
     # A formula costs nothing.
     Place(ConstantForecast),
     Place(OnlyAction),
+    # It lists no positions, and gives the fraction too where that is quick.
+    Place(ByIndependentDraws),
     # A fraction is the best answer, so it is given wherever it is quick.
     Place(ByFractions, lambda question: question.is_free, within_seconds=0.3),
     Place(ByFractions, lambda question: question.schedule, within_seconds=2),

@@ -121,9 +121,9 @@ class ByBracket(SumEngine):
 
     def _searches(self) -> Iterator[_Attempt]:
         def run(recent: int, steps: int, budget: Budget) -> _Bound:
-            from minimaxcal.induction.search.short_memory import search
+            from minimaxcal.induction.search.recent_outcomes import strong_adversary
 
-            return self._against(search(self.game.rules, recent, steps), budget)
+            return self._against(strong_adversary(self.game.rules, recent, steps), budget)
 
         horizon, actions = self.game.horizon, self.game.rules.shape[0]
         counted = total_states(self.game) * max(1, _POSITIONS_PER_STATE_AND_ROUND * horizon) + horizon**2

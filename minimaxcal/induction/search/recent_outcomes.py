@@ -1,8 +1,8 @@
-"""A search for a strong oblivious adversary, among those with a short memory of two outcomes.
+"""A search for a strong oblivious adversary, among those that recall only the last few outcomes.
 
-Its chance of outcome 1 depends on the round, the number of ones so far, and the last few outcomes. The best
-response to it is a backward pass, whose gradient in those chances is one forward pass more. The search
-proves nothing: whoever uses the adversary values it again.
+There are two outcomes. Its chance of outcome 1 depends on the round, the number of ones so far, and those
+last few. The best response to it is a backward pass, whose gradient in those chances is one forward pass
+more. The search proves nothing: whoever uses the adversary values it again.
 """
 
 from typing import Any
@@ -30,7 +30,7 @@ _SQUARE_DECAY = 0.99
 _START_NOISE = 0.02
 
 
-class ShortMemory(Machine):
+class RecentOutcomes(Machine):
     """Its state indexes `chances`: the round, the number of ones, and the last outcomes as binary digits."""
 
     start = (0, 0, 0)
@@ -48,30 +48,32 @@ class ShortMemory(Machine):
         return t + 1, ones + y, (2 * last + y) % self.chances.shape[2]
 
 
-def search(rules: Rules, recent: int, steps: int) -> ShortMemory:
+def strong_adversary(rules: Rules, recent: int, steps: int) -> RecentOutcomes:
     """The best adversary that `steps` of gradient ascent find, if it remembers the `recent` last outcomes."""
     shape = rules.horizon, rules.horizon, 2**recent
     chances = np.random.default_rng(0).normal(0.5, _START_NOISE, shape)
-    best, found = -np.inf, ShortMemory(chances)
-    memories, following, paid, values = _graph(rules, found)
-    choices, reach = np.empty(len(memories), np.int32), np.empty(len(values))
+    best, found = -np.inf, RecentOutcomes(chances)
+    chance_places, following, paid, values = _graph(rules, found)
+    choices, reach = np.empty(len(chance_places), np.int32), np.empty(len(values))
     gradient, mean, square = np.zeros((3, *shape))
     with progress.task(_JOB, steps) as advance:
         for step in range(1, steps + 1):
             check_budget(_JOB)
-            _respond(chances.ravel(), memories, following, paid, values, choices, reach, gradient.ravel())
+            _respond(
+                chances.ravel(), chance_places, following, paid, values, choices, reach, gradient.ravel()
+            )
             if values[0] > best:
-                best, found = values[0], ShortMemory(chances)
+                best, found = values[0], RecentOutcomes(chances)
             mean += (1 - _MEAN_DECAY) * (gradient - mean)
             square += (1 - _SQUARE_DECAY) * (gradient**2 - square)
-            spread = np.sqrt(square / (1 - _SQUARE_DECAY**step)) + np.finfo(float).tiny
+            typical_size = np.sqrt(square / (1 - _SQUARE_DECAY**step)) + np.finfo(float).tiny
             length = _FIRST_STEP * (1 - step / steps) ** 2 / (1 - _MEAN_DECAY**step)
-            chances = np.clip(chances + length * mean / spread, 0, 1)
+            chances = np.clip(chances + length * mean / typical_size, 0, 1)
             advance(1)
     return found
 
 
-def _graph(rules: Rules, adversary: ShortMemory) -> tuple[Array, Array, Array, Array]:
+def _graph(rules: Rules, adversary: RecentOutcomes) -> tuple[Array, Array, Array, Array]:
     """The positions of all rounds, in order, and then the final ones.
 
     For each that is not final: its place in the flat chances, and by move where it leads and what it
@@ -85,24 +87,24 @@ def _graph(rules: Rules, adversary: ShortMemory) -> tuple[Array, Array, Array, A
     for t in range(rules.horizon):
         check_budget(_JOB)
         (ones, last), listed = rows[:, :2].T.astype(np.intp), listed + len(rows)
-        memories = np.ravel_multi_index((t, ones, last), adversary.chances.shape)
+        chance_places = np.ravel_multi_index((t, ones, last), adversary.chances.shape)
         parents, moves = np.divmod(np.arange(len(rows) * 2 * actions), 2 * actions)
         states = simplifier.sums(rows[:, 2:].T.astype(simplifier.dtype), parents, moves)
         paid = np.asarray(simplifier.simplify(states, rules.horizon - t - 1) / rules.scale, dtype=float)
-        _, *memory = adversary.advance((t, ones[:, None], last[:, None]), 0, outcomes)
-        rows, places = distinct_rows(np.vstack([np.reshape(memory, (2, -1)), states]).T)
-        rounds.append((memories.astype(np.int32), (listed + places).astype(np.int32), paid))
-    memories, following, paid = map(np.concatenate, zip(*rounds, strict=True))
+        _, *recalled = adversary.advance((t, ones[:, None], last[:, None]), 0, outcomes)
+        rows, places = distinct_rows(np.vstack([np.reshape(recalled, (2, -1)), states]).T)
+        rounds.append((chance_places.astype(np.int32), (listed + places).astype(np.int32), paid))
+    chance_places, following, paid = map(np.concatenate, zip(*rounds, strict=True))
     values = np.zeros(listed + len(rows))
     if not simplifier.pays_all:
         values[listed:] = Endings(rules).totals(rows[:, 2:])
-    return memories, following.reshape(-1, actions, 2), paid.reshape(-1, actions, 2), values
+    return chance_places, following.reshape(-1, actions, 2), paid.reshape(-1, actions, 2), values
 
 
 @kernel
 def _respond(
     chances: Array,
-    memories: Array,
+    chance_places: Array,
     following: Array,
     paid: Array,
     values: Array,
@@ -111,8 +113,8 @@ def _respond(
     gradient: Array,
 ) -> None:
     """Fill in the best response's `values` and `choices`, each position's `reach`, and the `gradient`."""
-    for at in range(len(memories) - 1, -1, -1):
-        chance = chances[memories[at]]
+    for at in range(len(chance_places) - 1, -1, -1):
+        chance = chances[chance_places[at]]
         least = np.inf
         choice = 0
         for x in range(following.shape[1]):
@@ -126,11 +128,11 @@ def _respond(
     reach.fill(0)
     gradient.fill(0)
     reach[0] = 1
-    for at in range(len(memories)):
+    for at in range(len(chance_places)):
         if reach[at] > 0:
-            x, chance = choices[at], chances[memories[at]]
+            x, chance = choices[at], chances[chance_places[at]]
             after_dry, after_wet = following[at, x, 0], following[at, x, 1]
             slope = paid[at, x, 1] + values[after_wet] - paid[at, x, 0] - values[after_dry]
-            gradient[memories[at]] += reach[at] * slope
+            gradient[chance_places[at]] += reach[at] * slope
             reach[after_dry] += reach[at] * (1 - chance)
             reach[after_wet] += reach[at] * chance
