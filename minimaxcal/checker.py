@@ -1,11 +1,11 @@
 """Check a minimaxcal certificate: `python -I checker.py FILE [-T 64]`. It needs the standard library alone.
 
-The game. In each of T rounds a forecaster picks d on a grid while an adversary picks a in {0, 1}. Then both
-see both, and a - d is added to the bias G(d). In the end the forecaster pays measure(G) / T.
+The calibration game. In each of T rounds a forecaster picks d on a grid while an adversary picks a in {0, 1}.
+Then both see both, and a - d is added to the bias G(d). In the end the forecaster pays measure(G) / T.
 
-Version 1 is about one game, and gives a strategy for each player. The best response to the forecaster's is an
-upper bound on the game's value, and the best response to the adversary's is a lower bound. Both are found by
-backward induction in integers, rounding up for the upper bound and down for the lower.
+Version 1 is about one such game, and gives a strategy for each player. The best response to the forecaster's
+is an upper bound on the game's value, and the best response to the adversary's is a lower bound. Both are
+found by backward induction in integers, rounding up for the upper bound and down for the lower.
 
 Version 2 is a law about every T, under ECE. Its ceilings are tables of a potential that no round raises by
 more than the grid's covering radius. Its floors are windows in which the adversary's play is worked out, in
@@ -15,6 +15,11 @@ Version 3 is about one forecaster, which the file holds as states with mixes. In
 response to it, rounded both ways, which bounds its worst case over all adversaries. Nothing shows that this
 forecaster is the one that some paper or program describes.
 
+Version 4 is like version 1, for three more kinds of game. In a vector game each round adds a listed vector to
+a sum, of which the forecaster pays a measure, over T. With groups, it pays the largest ECE of any group. Both
+may open each round with a context that the players see. A Markov game is a table of states, with each move's
+cost and next states. Nothing shows that a file's payoffs or table are those of some paper or program.
+
 Exit status: 0 the certificate holds; 1 it does not hold; 2 the file cannot be read as a certificate.
 """
 
@@ -23,25 +28,35 @@ import json
 import math
 import re
 import sys
-from collections.abc import Callable, Iterator
+import traceback
+from collections.abc import Callable, Iterable, Iterator
+from decimal import Decimal
 from fractions import Fraction
-from functools import cache, partial
+from functools import lru_cache
 from itertools import accumulate, combinations, pairwise, product
-from operator import mul
+from operator import add, mul
 from pathlib import Path
 from typing import Any
 
 FORMAT = "minimaxcal-certificate"
-FIELDS = {"format", "version", "grid", "horizon", "measure", "bits", "lower", "upper", "rounds", "sha256"}
+VALUE_FIELDS = "horizon lower upper rounds"
+FIELDS = {  # by version, or in version 4 by kind of game
+    1: f"grid measure bits {VALUE_FIELDS}",
+    2: "grid quantity constant_lower constant start ceilings descent floors",
+    3: f"grid measure {VALUE_FIELDS}",
+    "vector": f"game payoffs measure contexts chances bits {VALUE_FIELDS}",
+    "groups": f"game grid groups chances bits {VALUE_FIELDS}",
+    "markov": f"game states discount bits {VALUE_FIELDS}",
+}
 MEASURES = ("ece", "max", "step", "cutoff", "smooth", "k2")
-# With these limits, the work is proportional to the size of the file, whatever game it names.
+VECTOR_MEASURES = ("l1", "max", "max-coordinate", "swap regret")
+# With these limits, the work on version 1 is proportional to the size of the file, whatever game it names.
 MAX_BYTES, MAX_POINTS, MAX_SCALE, MAX_BITS = 200_000_000, 64, 10**100, 64
+MAX_CHARACTERS = 400  # of a number
 ONE = 2**80  # values are whole multiples of 1 / (ONE * scale)
 
-LAW_FIELDS = {"format", "version", "grid", "quantity", "constant_lower", "constant", "start", "sha256"}
-LAW_FIELDS |= {"ceilings", "descent", "floors"}
 QUANTITIES = {"value": "V", "round-to-nearest": "R"}
-# A short file can ask for long work on a law, so that is limited too.
+# In later versions a short file can ask for long work, so that is limited too.
 MAX_DENOMINATOR, MAX_CELLS, MAX_WORK = 1024, 4_000_000, 10**9
 LAW_BITS = 32  # a law's file counts in units of 2^-32
 UNIT = 2**48  # and its check in units of 1 / UNIT
@@ -49,14 +64,16 @@ ROUNDING_UNITS = 3  # a round rounds down three times: the gains, the rows at th
 NEVER = 2**100  # a player who is offered anything else never takes this
 ENDING_ROUNDS = 64
 
-WORST_FIELDS = FIELDS - {"bits"}
 MAX_POSITIONS = 6_000_000  # of a forecaster's state with the game's
 MOVE_WORK = 30  # a move's share of MAX_WORK, beside one for each number in a state
 
 State = tuple[int, ...]
 Bounds = tuple[Fraction, Fraction]
-Replies = list[set[tuple[int, State]]]  # each round's positions at which outcome 1 is the best response
-Constants = tuple[list[list[Fraction]], list[Fraction]]  # what Law.lower and Law.upper return
+Range = tuple[int, int]  # a value, rounded down and up
+Weights = tuple[list[int], int]  # some numbers as integers, and their common denominator
+Worth = Callable[[Any], Range]  # the value of a state after this round
+Replies = list[dict[Any, int]]  # by round and state, the context that the adversary picks, if not 0
+Constants = tuple[list[list[Fraction]], list[Fraction]]  # what LawProof.lower and LawProof.upper return
 Tick = Callable[[], None]  # called after each round, for a progress bar
 
 
@@ -68,48 +85,202 @@ class RejectedError(Exception):
     """The certificate does not prove what it claims."""
 
 
-class Game:
+class CheckedGame:
+    """What `induction` needs to know of a game. Its value is that of `start`, over `unit`."""
+
+    horizon: int
+    start: Any
+    unit: int
+    chances: Weights | None = None  # of the contexts; without them, the adversary picks
+    timeless = False  # with no horizon, one list has each state after all those that it can lead to
+
+    def shapes(self, state: Any) -> list[int]:
+        """For each context, how many moves the forecaster has, and the adversary. Empty if play is over."""
+        raise NotImplementedError
+
+    def entry(self, state: Any, x: int, y: int, context: int, left: int, worth: Worth) -> Range:
+        """What two moves pay now and in the rounds that are `left` after this one."""
+        raise NotImplementedError
+
+    def ending(self, state: Any) -> Range:
+        """What is paid if play ends here."""
+        raise NotImplementedError
+
+    def work(self, state: Any, left: int) -> int:
+        """A state's share of MAX_WORK."""
+        raise NotImplementedError
+
+
+def induction(
+    game: CheckedGame, rounds: Iterable[Iterable[Any]], bits: int, tick: Tick
+) -> tuple[Bounds, Replies]:
+    """What the adversary's strategy earns at least, and what the forecaster's pays at most.
+
+    The last round comes first. A row is a state, and then each player's weights in each context.
+    """
+    later: dict[Any, Range] = {}
+    left, replies = 0, Replies()
+
+    def worth(state: Any) -> Range:
+        if state in later:
+            return later[state]
+        if (left or game.timeless) and game.shapes(state):
+            raise RejectedError(f"state {list(state)} is missing from round {game.horizon - left + 1}")
+        return game.ending(state)
+
+    for rows in rounds:
+        now, picks = later if game.timeless else {}, {}
+        for listed, *mixes in rows:
+            state, lows, highs = tuple(listed), [], []
+            if state in now:
+                raise RejectedError(f"state {listed} is listed twice in round {game.horizon - left}")
+            for context, (forecaster, adversary) in enumerate(zip(mixes[::2], mixes[1::2], strict=True)):
+                by_row, by_column = [0] * len(forecaster), [0] * len(adversary)
+                for x, p in enumerate(forecaster):
+                    for y, q in enumerate(adversary):
+                        low, high = game.entry(state, x, y, context, left, worth)
+                        by_row[x] += q * low
+                        by_column[y] += p * high
+                lows.append(min(by_row) >> bits)
+                highs.append(-(-max(by_column) >> bits))
+            if game.chances:
+                now[state] = mean(game.chances, zip(lows, highs, strict=True))
+            else:
+                now[state] = max(lows), max(highs)
+                if pick := lows.index(max(lows)):
+                    picks[state] = pick
+        later, left = now, left + 1
+        replies.append(picks)
+        tick()
+    low, high = worth(game.start)
+    return (Fraction(low, game.unit), Fraction(high, game.unit)), replies[::-1]
+
+
+def mean(chances: Weights, values: Iterable[Range]) -> Range:
+    low = high = 0
+    for weight, value in zip(chances[0], values, strict=True):
+        low, high = low + weight * value[0], high + weight * value[1]
+    return low // chances[1], -(-high // chances[1])
+
+
+def rounded(payment: Fraction | int) -> Range:
+    return math.floor(payment * ONE), math.ceil(payment * ONE)
+
+
+def require_rows(game: CheckedGame, rounds: list[Any], bits: int) -> None:
+    work = 0
+    for t, rows in enumerate(rounds, 1):
+        holds(type(rows) is list, f"round {t} is not a list")
+        for row in rows:
+            if not (is_list(row, list) and row and all(is_list(part, int) for part in row)):
+                raise RejectedError(f"a row of round {t} is not lists of integers")
+            state, *mixes = row
+            if len(state) != len(game.start) or not mixes or list(map(len, mixes)) != game.shapes(state):
+                raise RejectedError(f"a row of round {t} is not a state and a weight for each of its moves")
+            if any(min(mix) < 0 or sum(mix) != 1 << bits for mix in mixes):
+                raise RejectedError(f"state {state} of round {t} needs weights >= 0 that total 2^{bits}")
+            work += game.work(state, game.horizon - t)
+        require(work <= MAX_WORK, "its states would take too long to check")
+
+
+class VectorSums(CheckedGame):
+    """A state is `scale` times the sum of the payoffs so far, and `steps[context][x][y]` is added to it.
+
+    The measure is a name, or lists the vectors z of which the largest <z, sum> is paid.
+    """
+
+    def __init__(self, steps: list[list[list[State]]], scale: int, horizon: int, measure: Any) -> None:
+        self.steps, self.scale, self.horizon, self.measure = steps, scale, horizon, measure
+        every = [step for table in steps for row in table for step in row]
+        self.start, self.unit, self.moves = (0,) * len(every[0]), ONE * scale * horizon, len(every)
+        self.shape = [len(steps[0]), len(steps[0][0])]
+        self.settles = measure in ("ece", "l1")
+        # The most that one round adds to each coordinate, and takes from it.
+        self.rises = [max(0, *entries) for entries in zip(*every, strict=True)]
+        self.falls = [-min(0, *entries) for entries in zip(*every, strict=True)]
+        # These two measures add up the largest coordinate of each block.
+        self.blocks = []
+        if measure in ("max-coordinate", "swap regret"):
+            size = len(self.start) if measure == "max-coordinate" else math.isqrt(len(self.start))
+            require(len(self.start) in (size, size * size), "swap regret needs K * K coordinates")
+            self.blocks = [slice(first, first + size) for first in range(0, len(self.start), size)]
+        # The most that one round gains each coordinate on another of its block.
+        self.gains = [0] * len(self.start)
+        for step, block in product(every, self.blocks):
+            least = min(step[block])
+            self.gains[block] = map(max, self.gains[block], [entry - least for entry in step[block]])
+        self.vertices = [] if type(measure) is str else [scaled(vertex, signed=True) for vertex in measure]
+
+    def __str__(self) -> str:
+        measure = f"the largest of {len(self.vertices)} inner products" if self.vertices else self.measure
+        size = "{} by {} actions".format(*self.shape) + f", {len(self.start)} coordinates, T = {self.horizon}"
+        return f"the file's payoffs, {size}, measure {measure}, adaptive adversary{self.contexts()}"
+
+    def contexts(self) -> str:
+        source = "by the file's chances" if self.chances else "that the adversary picks"
+        return f", {len(self.steps)} contexts {source}" * (len(self.steps) > 1)
+
+    def shapes(self, state: State) -> list[int]:
+        return self.shape * len(self.steps)
+
+    def work(self, state: State, left: int) -> int:
+        return self.moves * (MOVE_WORK + len(state) * (1 if left else 1 + len(self.vertices)))
+
+    def entry(self, state: State, x: int, y: int, context: int, left: int, worth: Worth) -> Range:
+        after, paid = self.play(state, x, y, left, context)
+        low, high = worth(after)
+        return low + paid * ONE, high + paid * ONE
+
+    def play(self, state: State, x: int, y: int, left: int, context: int = 0) -> tuple[State, int]:
+        """The state after two moves, with `left` rounds to go, and what is paid now."""
+        after, paid = list(map(add, state, self.steps[context][x][y])), 0
+        if self.settles:
+            # A coordinate that can no longer come back to 0 keeps its sign, so its excess is paid now.
+            for i, entry in enumerate(after):
+                after[i] = kept = clamp(entry, -left * self.rises[i], left * self.falls[i])
+                paid += abs(entry - kept)
+        for block in self.blocks:
+            # The lead is paid now. A coordinate that can never pass the leader is raised until it could tie.
+            paid += (leader := max(after[block]))
+            for i in range(block.start, block.stop):
+                after[i] = max(after[i] - leader, -left * self.gains[i])
+        return tuple(after), paid
+
+    def ending(self, state: State) -> Range:
+        return rounded(self.payment(state))
+
+    def payment(self, state: State) -> Fraction | int:
+        """`scale` times the measure of a final state."""
+        if self.vertices:
+            return max(Fraction(sum(map(mul, vertex, state)), whole) for vertex, whole in self.vertices)
+        if self.blocks:
+            return sum(max(state[block]) for block in self.blocks)
+        return max(map(abs, state)) if self.measure == "max" else sum(map(abs, state))
+
+
+class CalibrationSums(VectorSums):
     """A state is `scale * G(d)` for each d. Under k2, the counts n(d) follow."""
 
-    def __init__(self, grid: list[Fraction], horizon: int, measure: str) -> None:
-        self.grid, self.horizon, self.measure = grid, horizon, measure
-        self.scale = math.lcm(*(d.denominator for d in grid))
-        self.points = [int(d * self.scale) for d in grid]
-        self.start: State = (0,) * (len(grid) * (2 if measure == "k2" else 1))
+    def __init__(self, grid: Any, horizon: int, measure: str) -> None:
+        self.grid, (self.points, scale) = read_grid(grid), scaled(grid)
+        units = [[int(i == x) for i in range(len(grid))] for x in range(len(grid))]
+        steps = [
+            [(*(entry * (a * scale - d) for entry in unit), *unit * (measure == "k2")) for a in (0, 1)]
+            for d, unit in zip(self.points, units, strict=True)
+        ]
+        super().__init__([steps], scale, horizon, measure)
 
     def __str__(self) -> str:
         size = f"N = {len(self.grid)}, T = {self.horizon}"
         return f"{size}, grid {', '.join(map(str, self.grid))}, measure {self.measure}, adaptive adversary"
 
-    def play(self, state: State, x: int, a: int, left: int) -> tuple[State, int]:
-        """The state after forecast number x and outcome a, with `left` rounds to go, and what is paid now."""
-        after = list(state)
-        after[x] += a * self.scale - self.points[x]
-        if self.measure == "k2":
-            after[len(self.points) + x] += 1
-        paid = 0
-        if self.measure == "ece":
-            # A bias outside [-left (1 - d), left d] keeps its sign to the end, so its excess is paid now.
-            for i, d in enumerate(self.points):
-                kept = clamp(after[i], left * (d - self.scale), left * d)
-                paid += abs(after[i] - kept)
-                after[i] = kept
-        return tuple(after), paid
-
-    def ending(self, state: State) -> tuple[int, int]:
-        """`ONE` times the payment, rounded down and up."""
-        total = self.payment(state) * ONE
-        return math.floor(total), math.ceil(total)
+    def work(self, state: State, left: int) -> int:
+        return 0  # the file's size limits it
 
     def payment(self, state: State) -> Fraction | int:
-        """`scale * measure(G)` in a final state."""
         biases, counts = state[: len(self.points)], state[len(self.points) :]
         sums = list(accumulate(biases, initial=0))
         match self.measure:
-            case "ece":
-                return sum(map(abs, biases))
-            case "max":
-                return max(map(abs, biases))
             case "step":
                 return max(map(abs, sums))
             case "cutoff":
@@ -118,7 +289,7 @@ class Game:
                 return sum(Fraction(g * g, n * self.scale) for g, n in zip(biases, counts, strict=True) if n)
             case "smooth":
                 return Fraction(self.smooth(biases), self.scale)
-        raise UnreadableError(f"the measure must be one of {', '.join(MEASURES)}")
+        return super().payment(state)
 
     def smooth(self, biases: State) -> int:
         """The largest sum of w(d) G(d) over 1-Lipschitz w into [-1, 1], with w scaled too.
@@ -138,146 +309,158 @@ class Game:
         return first + sum(max(slope, 0) * length for slope, length in pieces)
 
 
+class GroupSums(VectorSums):
+    """A state is each group's biases in turn. The contexts are in the order in which groups list them."""
+
+    def __init__(self, grid: Any, horizon: int, groups: Any) -> None:
+        require(is_list(groups, list) and set(map(len, groups)) == {2}, "a group is a label and its contexts")
+        require(labels([g[0] for g in groups]) and all(labels(g[1]) for g in groups), "a group is empty")
+        self.plain, self.groups = CalibrationSums(grid, horizon, "ece"), groups
+        contexts, sets = dict.fromkeys(c for _, own in groups for c in own), [set(own) for _, own in groups]
+        entries = 2 * len(grid) ** 2 * len(groups) * len(contexts)
+        require(MOVE_WORK * entries <= MAX_WORK, "its groups are too many")
+        rows, steps = self.plain.steps[0], []
+        for within in ([context in own for own in sets] for context in contexts):
+            steps.append([[tuple(g * e for g in within for e in step) for step in row] for row in rows])
+        super().__init__(steps, self.plain.scale, horizon, "the largest ece")
+
+    def __str__(self) -> str:
+        return f"{self.plain}{self.contexts()}, groups {dict(self.groups)!a}"
+
+    def payment(self, state: State) -> int:
+        size = len(self.plain.grid)
+        return max(sum(map(abs, state[first : first + size])) for first in range(0, len(state), size))
+
+
+class MarkovRows(CheckedGame):
+    """A state is a row's number. A row is a label, the final payment, each side's moves, and the results."""
+
+    def __init__(self, rows: Any, discount: Fraction, horizon: int | None) -> None:
+        self.horizon, self.timeless = horizon or 1, horizon is None
+        self.discount, self.start, self.unit = discount, (0,), ONE
+        require(discount <= 1, "the discount is above 1")
+        require(is_list(rows, list) and set(map(len, rows)) == {5}, "a state is a list of five parts")
+        labels([row[0] for row in rows])
+        self.finals, self.sizes, self.results, self.branches = [], [], [], []
+        for _, final, xs, ys, results in rows:
+            valid = bool(labels(xs)) == bool(labels(ys)) and is_list(results, list)
+            require(valid and len(results) == len(xs) * len(ys), "each pair of moves needs one result")
+            self.finals.append(None if final is None else rounded(number(final, signed=True)))
+            self.sizes.append([len(xs), len(ys)] if xs else [])
+            self.results.append([self.result(result, len(rows)) for result in results])
+            self.branches.append(sum(len(states) for *_, states in self.results[-1]))
+
+    def result(self, parts: list[Any], count: int) -> tuple[Range, Weights, list[State]]:
+        """The cost, the chances times the discount, and the next states."""
+        valid = len(parts) % 2 == 1 and all(type(n) is int and 0 <= n < count for n in parts[2::2])
+        require(valid, "a result is a cost, and then a chance and a state's number in turn")
+        weights, whole = probabilities(parts[1::2], require)
+        chances = [weight * self.discount.numerator for weight in weights], whole * self.discount.denominator
+        return rounded(number(parts[0], signed=True)), chances, [(n,) for n in parts[2::2]]
+
+    def __str__(self) -> str:
+        rounds = "no horizon" if self.timeless else f"T = {self.horizon}"
+        return f"the file's table of {len(self.sizes):,} states, {rounds}, discount {self.discount}"
+
+    def shapes(self, state: State) -> list[int]:
+        return self.sizes[state[0]] if 0 <= state[0] < len(self.sizes) else []
+
+    def work(self, state: State, left: int) -> int:
+        return MOVE_WORK * self.branches[state[0]]
+
+    def entry(self, state: State, x: int, y: int, context: int, left: int, worth: Worth) -> Range:
+        cost, chances, following = self.results[state[0]][x * self.sizes[state[0]][1] + y]
+        low, high = mean(chances, map(worth, following))
+        return cost[0] + low, cost[1] + high
+
+    def ending(self, state: State) -> Range:
+        if (final := self.finals[state[0]]) is None:
+            raise RejectedError(f"play can end in state {list(state)}, which has no final payment")
+        return final
+
+
+class ListedForecaster(CheckedGame):
+    """The game against version 3's forecaster. The adversary picks the outcome as it would a context.
+
+    A position is the number of the forecaster's state in its round, and the game's state.
+    """
+
+    def __init__(self, game: CalibrationSums, rounds: list[Any]) -> None:
+        self.game, self.horizon, self.unit, self.start = game, game.horizon, game.unit, (0, game.start)
+        self.play = lru_cache(2**18)(game.play)
+        holds(all(type(rows) is list and rows for rows in rounds), "a round lists no states")
+        counts = [*map(len, rounds[1:]), 0]
+        self.machine = [[self.row(row, counts[t], t + 1) for row in rows] for t, rows in enumerate(rounds)]
+
+    def row(self, row: Any, count: int, t: int) -> tuple[Weights, list[int], list[list[int]]]:
+        """The chances of the forecasts that are made, those forecasts, and by outcome their next states."""
+        holds(is_list(row, list) and len(row) == 2, f"a row of round {t} is not two lists")
+        mix, successors = row
+        valid = is_list(mix, str) and len(mix) == len(self.game.grid)
+        holds(valid, f"a row of round {t} does not have one string for each forecast")
+        weights, whole = probabilities(mix, holds)
+        made = [x for x, weight in enumerate(weights) if weight]
+        length = 2 * len(made) if count else 0
+        valid = integers(successors, 0) and len(successors) == length and max(successors, default=-1) < count
+        holds(valid, f"a row of round {t} must name {length} rows of the next round")
+        by_outcome = [successors[a::2] or [0] * len(made) for a in (0, 1)]
+        return ([weights[x] for x in made], whole), made, by_outcome
+
+    def positions(self, tick: Tick) -> Iterator[set[tuple[int, State]]]:
+        """Those before each round."""
+        layer, listed, work = {self.start}, 1, 0
+        too_many = f"its forecaster's states and the game's make over {MAX_POSITIONS:,} pairs"
+        for left, rows in zip(reversed(range(self.horizon)), self.machine, strict=True):
+            work += (MOVE_WORK + len(self.game.start)) * sum(2 * len(rows[own][1]) for own, _ in layer)
+            require(work <= MAX_WORK, "its forecaster would take too long to check")
+            yield layer
+            before, layer = layer, set()
+            for own, state in before if left else ():
+                _, made, by_outcome = rows[own]
+                for a, successors in enumerate(by_outcome):
+                    for x, successor in zip(made, successors, strict=True):
+                        layer.add((successor, self.play(state, x, a, left)[0]))
+                require(listed + len(layer) <= MAX_POSITIONS, too_many)
+            listed += len(layer)
+            tick()
+
+    def worst_case(self, layers: list[set[tuple[int, State]]], tick: Tick) -> tuple[Bounds, Replies]:
+        """It uses up the `layers` of positions. With the forecaster's mix fixed, each side has one move."""
+        rounds = (((position, [1], [1], [1], [1]) for position in layers.pop()) for _ in self.machine)
+        return induction(self, rounds, 0, tick)
+
+    def entry(self, state: Any, x: int, y: int, context: int, left: int, worth: Worth) -> Range:
+        chances, made, successors = self.machine[-1 - left][state[0]]
+        values = []
+        for forecast, successor in zip(made, successors[context], strict=True):
+            after, paid = self.play(state[1], forecast, context, left)
+            low, high = worth((successor, after))
+            values.append((low + paid * ONE, high + paid * ONE))
+        return mean(chances, values)
+
+    def ending(self, state: Any) -> Range:
+        return self.game.ending(state[1])
+
+
 def clamp(value: int, low: int, high: int) -> int:
     return low if value < low else high if value > high else value
 
 
-def best_responses(game: Game, rounds: list[Any], bits: int, tick: Tick = lambda: None) -> Bounds:
-    """What the adversary's strategy earns at least, and what the forecaster's pays at most."""
-    forecasts = range(len(game.grid))
-    later: dict[State, tuple[int, int]] = {}
-
-    def worth(state: State, x: int, a: int, left: int) -> tuple[int, int]:
-        after, paid = game.play(state, x, a, left)
-        if left and after not in later:
-            raise RejectedError(f"state {list(after)} is missing from round {game.horizon - left + 1}")
-        low, high = later[after] if left else game.ending(after)
-        return low + paid * ONE, high + paid * ONE
-
-    for left, rows in enumerate(reversed(rounds)):
-        now = {}
-        for state, forecaster, adversary in checked_rows(game, rows, bits, game.horizon - left):
-            if state in now:
-                raise RejectedError(f"state {list(state)} is listed twice in round {game.horizon - left}")
-            low0, high0 = zip(*[worth(state, x, 0, left) for x in forecasts], strict=True)
-            low1, high1 = zip(*[worth(state, x, 1, left) for x in forecasts], strict=True)
-            least = min(adversary[0] * low0[x] + adversary[1] * low1[x] for x in forecasts)
-            most = max(sum(map(mul, forecaster, high0)), sum(map(mul, forecaster, high1)))
-            now[state] = least >> bits, -(-most >> bits)
-        later = now
-        tick()
-    if game.start not in later:
-        raise RejectedError(f"state {list(game.start)} is missing from round 1")
-    unit = ONE * game.scale * game.horizon
-    return Fraction(later[game.start][0], unit), Fraction(later[game.start][1], unit)
+def prove(game: Any, data: dict[str, Any], tick: Tick = lambda: None) -> tuple[Bounds, Replies]:
+    """What a file's rounds prove of a game's value, or in version 3 of a worst case."""
+    rounds = data["rounds"]
+    holds(len(rounds) == game.horizon, f"it lists {len(rounds)} rounds of a game of {game.horizon}")
+    if data["version"] == 3:
+        forecaster = ListedForecaster(game, rounds)
+        return forecaster.worst_case(list(forecaster.positions(tick)), tick)
+    require_rows(game, rounds, data["bits"])
+    return induction(game, reversed(rounds), data["bits"], tick)
 
 
-def checked_rows(game: Game, rows: Any, bits: int, number: int) -> Iterator[tuple[State, State, State]]:
-    lengths = [len(game.start), len(game.grid), 2]
-    if type(rows) is not list or not rows:
-        raise RejectedError(f"round {number} lists no states")
-    for row in rows:
-        if type(row) is not list or [type(part) is list and len(part) for part in row] != lengths:
-            raise RejectedError(f"a row of round {number} is not three lists of lengths {lengths}")
-        state, forecaster, adversary = map(tuple, row)
-        if set(map(type, state + forecaster + adversary)) != {int}:
-            raise RejectedError(f"a row of round {number} holds something that is not an integer")
-        if min(forecaster + adversary) < 0 or not sum(forecaster) == sum(adversary) == 1 << bits:
-            raise RejectedError(f"state {row[0]} of round {number} needs weights >= 0 that total 2^{bits}")
-        yield state, forecaster, adversary
-
-
-def worst_case(
-    game: Game, rounds: list[Any], tick: Tick = lambda: None, most: int = MAX_POSITIONS
-) -> tuple[Bounds, Replies]:
-    """Bounds on the most that any adversary makes the listed forecaster pay, and how.
-
-    A position is the number of the forecaster's state in its round, and the game's state.
-    """
-    machine = checked_machine(game, rounds)
-    layers, listed, work = [{(0, game.start)}], 1, 0
-    for left, rows in zip(reversed(range(game.horizon)), machine, strict=True):
-        work += (MOVE_WORK + len(game.start)) * sum(2 * len(rows[memory][1]) for memory, _ in layers[-1])
-        require(work <= MAX_WORK, "its forecaster would take too long to check")
-        play = cache(partial(game.play, left=left))
-        following: set[tuple[int, State]] = set()
-        for memory, state in layers[-1] if left else ():
-            for x, _, dry, wet in rows[memory][1]:
-                following.update(((dry, play(state, x, 0)[0]), (wet, play(state, x, 1)[0])))
-            if listed + len(following) > most:
-                raise UnreadableError(f"its forecaster's states and the game's make over {most:,} pairs")
-        layers.append(following)
-        listed += len(following)
-        tick()
-
-    later: dict[tuple[int, State], tuple[int, int]] = {}
-    replies: Replies = []
-    layers.pop()
-    for left, rows in enumerate(reversed(machine)):
-        play, now, rainy = cache(partial(game.play, left=left)), {}, set()
-        for position in layers.pop():
-            (whole, choices), lows, highs = rows[position[0]], [0, 0], [0, 0]
-            for x, weight, *successors in choices:
-                for a, successor in enumerate(successors):
-                    after, paid = play(position[1], x, a)
-                    low, high = later[successor, after] if left else game.ending(after)
-                    lows[a] += weight * (low + paid * ONE)
-                    highs[a] += weight * (high + paid * ONE)
-            now[position] = max(lows) // whole, -(-max(highs) // whole)
-            if lows[1] > lows[0]:
-                rainy.add(position)
-        later = now
-        replies.append(rainy)
-        tick()
-    (low, high), unit = later[0, game.start], ONE * game.scale * game.horizon
-    return (Fraction(low, unit), Fraction(high, unit)), replies[::-1]
-
-
-def checked_machine(game: Game, rounds: list[Any]) -> list[list[tuple[int, list[tuple[int, ...]]]]]:
-    """For each round's states: the weights' total, and each forecast made, its weight and next two states."""
-
-    @cache
-    def weighed(*texts: str) -> tuple[int, list[tuple[int, int]]]:
-        mix = list(map(number, texts))
-        whole = math.lcm(*(chance.denominator for chance in mix))
-        require(whole <= MAX_SCALE, f"a mix's common denominator is above {MAX_SCALE:.0e}")
-        if sum(mix) != 1:
-            raise RejectedError(f"the probabilities {', '.join(texts)} do not total 1")
-        return whole, [(x, int(chance * whole)) for x, chance in enumerate(mix) if chance]
-
-    if not all(type(rows) is list and rows for rows in rounds):
-        raise RejectedError("a round lists no states")
-    machine: list[Any] = []
-    for t, (rows, count) in enumerate(zip(rounds, [*map(len, rounds[1:]), 0], strict=True), 1):
-        machine.append([])
-        for row in rows:
-            if type(row) is not list or list(map(type, row)) != [list, list]:
-                raise RejectedError(f"a row of round {t} is not two lists")
-            mix, successors = row
-            if list(map(type, mix)) != [str] * len(game.grid):
-                raise RejectedError(f"a row of round {t} does not have one string for each forecast")
-            whole, made = weighed(*mix)
-            length = 2 * len(made) if count else 0
-            if (
-                not integers(successors, 0)
-                or len(successors) != length
-                or max(successors, default=-1) >= count
-            ):
-                raise RejectedError(f"a row of round {t} must name {length} rows of the next round")
-            dry, wet = (successors[a::2] or [0] * len(made) for a in (0, 1))
-            machine[-1].append((whole, [(*own, *pair) for own, *pair in zip(made, dry, wet, strict=True)]))
-    return machine
-
-
-def check(game: Game, data: dict[str, Any], tick: Tick = lambda: None) -> tuple[Bounds, Replies]:
-    """The proven bounds, which are at least as tight as the claimed ones, and a worst case's replies."""
-    claimed_lower, claimed_upper = number(data["lower"]), number(data["upper"])
-    if len(data["rounds"]) != game.horizon:
-        raise RejectedError(f"it lists {len(data['rounds'])} rounds of a game of {game.horizon}")
-    if data["version"] == 1:
-        (lower, upper), replies = best_responses(game, data["rounds"], data["bits"], tick), list[Any]()
-    else:
-        (lower, upper), replies = worst_case(game, data["rounds"], tick)
+def check(game: CheckedGame, data: dict[str, Any], tick: Tick = lambda: None) -> tuple[Bounds, Replies]:
+    """The proven bounds, which are at least as tight as the claimed ones, and the adversary's replies."""
+    claimed_lower, claimed_upper = number(data["lower"], signed=True), number(data["upper"], signed=True)
+    (lower, upper), replies = prove(game, data, tick)
     if not claimed_lower <= lower <= upper <= claimed_upper:
         claimed = f"[{data['lower']}, {data['upper']}]"
         raise RejectedError(f"it claims {claimed}, and its strategies prove {interval(lower, upper)}")
@@ -285,7 +468,7 @@ def check(game: Game, data: dict[str, Any], tick: Tick = lambda: None) -> tuple[
     return (lower, upper), replies
 
 
-class Axis:
+class LawAxis:
     """The bias of forecast d = p/q in a table. A label is q times the bias.
 
     The first and last place stand for all the labels past the window. A bias of fixed sign has one place.
@@ -343,10 +526,10 @@ class Axis:
         return losses
 
 
-class Table:
+class LawCells:
     """The cells of some axes in one list, the last axis varying fastest, and one round on such a list."""
 
-    def __init__(self, axes: list[Axis], task: str) -> None:
+    def __init__(self, axes: list[LawAxis], task: str) -> None:
         self.axes, self.cells = axes, math.prod(axis.size for axis in axes)
         self.strides = [math.prod(axis.size for axis in axes[i + 1 :]) for i in range(len(axes))]
         self.origin = sum(map(mul, self.strides, [axis.place(0) for axis in axes]))
@@ -392,7 +575,7 @@ class Table:
         return best
 
 
-class Law:
+class LawProof:
     """For every T >= start: radius + constant_lower / T <= the quantity <= radius + constant / T."""
 
     def __init__(self, grid: list[Fraction], data: dict[str, Any]) -> None:
@@ -414,7 +597,7 @@ class Law:
     def distance(self, coin: Fraction) -> Fraction:
         return min(abs(coin - d) for d in self.grid)
 
-    def parts(self, field: str, key: str, length: int) -> list[tuple[range, list[Axis], Any]]:
+    def parts(self, field: str, key: str, length: int) -> list[tuple[range, list[LawAxis], Any]]:
         """Read the ceilings or the floors: each one's forecasts, its axes, and its table or rounds."""
         parts, found = self.data[field], []
         require(type(parts) is list and len(parts) <= len(self.grid), f'"{field}" must be a short list')
@@ -438,8 +621,8 @@ class Law:
             found.append((run, axes, content))
         return found
 
-    def axis(self, forecast: int, bottom: int, top: int, *tails: int) -> Axis:
-        axis = Axis(self.grid[forecast], bottom, top)
+    def axis(self, forecast: int, bottom: int, top: int, *tails: int) -> LawAxis:
+        axis = LawAxis(self.grid[forecast], bottom, top)
         if axis.q > 1:
             require(axis.q <= MAX_DENOMINATOR, f"a table's denominators are at most {MAX_DENOMINATOR}")
             require(-bottom >= axis.jumps[1] and top >= -axis.jumps[0], "a window must reach a step each way")
@@ -456,7 +639,7 @@ class Law:
             raise RejectedError("a descent needs the quantity value, and one ceiling for the whole grid")
         rise, totals = ROUNDING_UNITS - math.floor(self.radius * UNIT), [0]
         for run, axes, entries in self.ceilings:
-            table, cells = [entry * (UNIT >> LAW_BITS) for entry in entries], Table(axes, "ceiling")
+            table, cells = [entry * (UNIT >> LAW_BITS) for entry in entries], LawCells(axes, "ceiling")
             lows, highs = self.open_coins(run, cells, table)
             values = cells.round(table, [lows, highs], self.whole)
             for cell, (low, high, value) in enumerate(zip(lows, highs, values, strict=True)):
@@ -464,14 +647,14 @@ class Law:
                     raise RejectedError(f"a round from cell {cell} of a ceiling gains more than the radius")
             totals[0] += table[cells.origin]
             tick()
-        cells = Table(axes, "descent")
+        cells = LawCells(axes, "descent")
         for _ in range(self.data["descent"]):
             table = [min(old, new + rise) for old, new in zip(table, cells.round(table), strict=True)]
             totals.append(table[cells.origin])
             tick()
         return [Fraction(total, UNIT) for total in totals]
 
-    def open_coins(self, run: range, cells: Table, table: list[int]) -> tuple[list[int], list[int]]:
+    def open_coins(self, run: range, cells: LawCells, table: list[int]) -> tuple[list[int], list[int]]:
         """Check a ceiling's tails. Return each cell's least and greatest coin that no tail covers."""
         lows, highs = [], []
         for i, axis in enumerate(cells.axes):
@@ -506,8 +689,10 @@ class Law:
                 raise RejectedError("its last floor has no coin that is a whole radius from the grid")
             if self.quantity == "value":
                 others = [(run.start - 1, 1), (run.stop, -1)]
-                axes = [Axis(self.grid[i], sign=sign) for i, sign in others if 0 <= i < len(self.grid)] + axes
-            cells = Table(axes, "floor")
+                axes = [
+                    LawAxis(self.grid[i], sign=sign) for i, sign in others if 0 <= i < len(self.grid)
+                ] + axes
+            cells = LawCells(axes, "floor")
             coins = [[int(self.edges[i] * self.whole)] * cells.cells for i in (run.start, run.stop)]
             table, cost = [-NEVER] * cells.cells, math.ceil(self.radius * UNIT)
             for coin in endings:
@@ -576,7 +761,7 @@ def digest(data: dict[str, Any]) -> str:
     return hashlib.sha256(json.dumps(content, sort_keys=True, separators=(",", ":")).encode()).hexdigest()
 
 
-def read(path: Path) -> tuple[Game | Law, dict[str, Any]]:
+def read(path: Path) -> tuple[CheckedGame | LawProof, dict[str, Any]]:
     try:
         with path.open("rb") as file:
             content = file.read(MAX_BYTES + 1)
@@ -587,24 +772,81 @@ def read(path: Path) -> tuple[Game | Law, dict[str, Any]]:
     except (ValueError, RecursionError) as error:
         raise UnreadableError(f"it is cut short, or is not JSON ({error})") from None
     require(type(data) is dict and data.get("format") == FORMAT, f'its "format" is not "{FORMAT}"')
-    version = data.get("version")
-    require(type(version) is int and version in (1, 2, 3), "this checker reads versions 1, 2 and 3 only")
-    odd = sorted(set(data) ^ (FIELDS, LAW_FIELDS, WORST_FIELDS)[version - 1])
+    version, kinds = data.get("version"), ("vector", "groups", "markov")
+    require(type(version) is int and 1 <= version <= 4, "this checker reads versions 1 to 4 only")
+    require(version < 4 or data.get("game") in kinds, f'its "game" is not one of {", ".join(kinds)}')
+    fields = FIELDS[data["game"] if version == 4 else version]
+    odd = sorted(set(data) ^ {"format", "version", "sha256", *fields.split()})
     require(not odd, f"these fields are missing or unknown: {odd}")
-    points = data["grid"]
-    require(type(points) is list and 0 < len(points) <= MAX_POINTS, f"a grid has 1 to {MAX_POINTS} points")
-    grid = [number(point) for point in points]
-    require(grid == sorted(set(grid)) and grid[-1] <= 1, "the grid must increase in [0, 1]")
-    scale = math.lcm(*(d.denominator for d in grid))
-    require(scale <= MAX_SCALE, f"the grid's common denominator is above {MAX_SCALE:.0e}")
     if version == 2:
-        return Law(grid, data), data
-    horizon, bits = data["horizon"], data.get("bits", 0)
-    require(type(horizon) is int and horizon >= 1, "the horizon must be a whole number of at least 1")
+        return LawProof(read_grid(data["grid"]), data), data
+    bits = data.get("bits", 0)
     require(type(bits) is int and 0 <= bits <= MAX_BITS, f'"bits" must be a whole number up to {MAX_BITS}')
-    require(data["measure"] in MEASURES, f"the measure must be one of {', '.join(MEASURES)}")
     require(type(data["rounds"]) is list, '"rounds" must be a list')
-    return Game(grid, horizon, data["measure"]), data
+    return read_game(data), data
+
+
+def read_game(data: dict[str, Any]) -> CheckedGame:
+    kind, horizon = data.get("game"), data["horizon"]
+    valid = (type(horizon) is int and horizon >= 1) or (kind == "markov" and horizon is None)
+    require(valid, "the horizon must be a whole number of at least 1")
+    if kind is None:
+        require(data["measure"] in MEASURES, f"the measure must be one of {', '.join(MEASURES)}")
+        return CalibrationSums(data["grid"], horizon, data["measure"])
+    if kind == "markov":
+        return MarkovRows(data["states"], number(data["discount"]), horizon)
+    game = read_vectors(data) if kind == "vector" else GroupSums(data["grid"], horizon, data["groups"])
+    if data["chances"] is not None:
+        game.chances = probabilities(data["chances"], require)
+        valid = len(data["chances"]) == len(game.steps) and data.get("contexts") != []
+        require(valid, "the chances do not match the contexts")
+    return game
+
+
+def read_vectors(data: dict[str, Any]) -> VectorSums:
+    level, lengths, measure = [data["payoffs"]], [], data["measure"]
+    for _ in range(4):
+        valid = is_list(level, list) and len(set(map(len, level))) == 1 and len(level[0]) > 0
+        require(valid, "payoffs[context][x][y] must be vectors, with one length at each level")
+        lengths.append(len(level[0]))
+        level = [part for whole in level for part in whole]
+    require(lengths[0] == (len(labels(data["contexts"])) or 1), "each context needs one table of payoffs")
+    valid = measure in VECTOR_MEASURES or (is_list(measure, list) and set(map(len, measure)) == {lengths[3]})
+    require(valid, f"the measure must be one of {', '.join(VECTOR_MEASURES)}, or vectors as long as a payoff")
+    steps: Any
+    steps, scale = scaled(level, signed=True)
+    for length in lengths[:0:-1]:
+        steps = [tuple(steps[first : first + length]) for first in range(0, len(steps), length)]
+    return VectorSums(steps, scale, data["horizon"], measure)
+
+
+def labels(values: Any) -> Any:
+    valid = type(values) is list and set(map(type, values)) <= {str, int} and len(set(values)) == len(values)
+    require(valid, "labels must be listed as distinct strings or integers")
+    return values
+
+
+def read_grid(points: Any) -> list[Fraction]:
+    require(type(points) is list and 0 < len(points) <= MAX_POINTS, f"a grid has 1 to {MAX_POINTS} points")
+    numerators, scale = scaled(points)
+    valid = numerators == sorted(set(numerators)) and numerators[-1] <= scale
+    require(valid, "the grid must increase in [0, 1]")
+    return [Fraction(numerator, scale) for numerator in numerators]
+
+
+def probabilities(texts: Any, demand: Callable[[bool, str], None]) -> Weights:
+    weights, whole = scaled(texts)
+    demand(sum(weights) == whole, "some probabilities do not total 1")
+    return weights, whole
+
+
+def scaled(texts: Any, signed: bool = False) -> Weights:
+    require(is_list(texts, str), 'numbers must be listed as strings, such as "1/6"')
+    numbers, whole = {text: number(text, signed) for text in set(texts)}, 1
+    for value in numbers.values():
+        whole = math.lcm(whole, value.denominator)
+        require(whole <= MAX_SCALE, "some numbers have a common denominator above 1e100")
+    return [numbers[text].numerator * (whole // numbers[text].denominator) for text in texts], whole
 
 
 def unique_keys(pairs: list[tuple[str, Any]]) -> dict[str, Any]:
@@ -612,21 +854,36 @@ def unique_keys(pairs: list[tuple[str, Any]]) -> dict[str, Any]:
     return dict(pairs)
 
 
-def number(text: Any) -> Fraction:
-    valid = type(text) is str and len(text) <= 400 and re.fullmatch(r"[0-9]+(\.[0-9]+|/[1-9][0-9]*)?", text)
-    require(bool(valid), f'{text!a:.40} is not a number such as "1/6" or "0.25"')
-    return Fraction(text)
+def number(text: Any, signed: bool = False) -> Fraction:
+    value = parsed(text) if type(text) is str and len(text) <= MAX_CHARACTERS else None
+    if value is None or (text[0] == "-" and not signed):
+        raise UnreadableError(f'{text!a:.40} is not a number such as "1/6" or "0.25"')
+    return value
 
 
-def require(condition: bool, fault: str) -> None:
+@lru_cache(2**16)
+def parsed(text: str) -> Fraction | None:
+    return Fraction(text) if re.fullmatch(r"-?[0-9]+(\.[0-9]+|/[1-9][0-9]*)?", text) else None
+
+
+def is_list(values: Any, kind: type) -> bool:
+    return type(values) is list and set(map(type, values)) <= {kind}
+
+
+def require(condition: object, fault: str) -> None:
     if not condition:
         raise UnreadableError(fault)
 
 
+def holds(condition: object, fault: str) -> None:
+    if not condition:
+        raise RejectedError(fault)
+
+
 def interval(lower: Fraction, upper: Fraction) -> str:
     """The bounds in 15 decimals, rounded outward."""
-    ends = divmod(math.floor(lower * 10**15), 10**15) + divmod(math.ceil(upper * 10**15), 10**15)
-    return "[{}.{:015}, {}.{:015}]".format(*ends)
+    ends = math.floor(lower * 10**15), math.ceil(upper * 10**15)
+    return "[{}, {}]".format(*(f"{Decimal(f'{end}e-15'):f}" for end in ends))
 
 
 def main(arguments: list[str]) -> int:
@@ -636,7 +893,7 @@ def main(arguments: list[str]) -> int:
             raise UnreadableError("give one file, as in: python -I checker.py FILE, or FILE -T 64")
         (game, data), horizon = read(Path(arguments[0])), int(option[1] or 0)
         print(f"Game: {game}")
-        if isinstance(game, Law):
+        if isinstance(game, LawProof):
             lower, upper, start = law_summary(constants := game.check())
             symbol = QUANTITIES[game.quantity]
             excess = f"T ({symbol} - {game.radius})"
@@ -645,14 +902,17 @@ def main(arguments: list[str]) -> int:
                 bounds = law_bounds(game.radius, constants, horizon)
                 print(f"At T = {horizon}, {symbol} is in {interval(*bounds)}.")
         else:
-            require(horizon in (0, game.horizon), f"it is about T = {game.horizon} alone, so leave out -T")
-            subject = "value" if data["version"] == 1 else "worst case of the forecaster in this file"
+            require(horizon in (0, data["horizon"]), "it is about that game alone, so leave out -T")
+            subject = "value" if data["version"] != 3 else "worst case of the forecaster in this file"
             print(f"The certificate holds. The {subject} is in {interval(*check(game, data)[0])}.")
     except RejectedError as fault:
         print(f"The certificate does not hold: {fault}.")
         return 1
     except (UnreadableError, MemoryError) as fault:
         print(f"Cannot read the certificate: {str(fault) or 'memory ran out'}.", file=sys.stderr)
+        return 2
+    except Exception:  # Python's own status would be 1
+        traceback.print_exc()
         return 2
     return 0
 

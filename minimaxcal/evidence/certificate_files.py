@@ -1,22 +1,26 @@
-"""What every kind of certificate shares: the games that it can name, and how its file is laid out."""
+"""What every kind of certificate shares: its limits, and how its file is laid out."""
 
 import json
+from collections.abc import Hashable, Iterable, Sequence
 from contextlib import suppress
 from decimal import ROUND_CEILING, ROUND_FLOOR
 from fractions import Fraction
+from functools import partial
 from itertools import accumulate, pairwise
 from typing import Any
 
 from minimaxcal import checker
+from minimaxcal.core.budget import Budget
 from minimaxcal.core.errors import InputError, TooLargeError
 from minimaxcal.core.mixes import Mix
 from minimaxcal.core.quantities import size_text
-from minimaxcal.core.rationals import decimal_text, interval_text
+from minimaxcal.core.rationals import Rational, decimal_text, fraction_text, interval_text
 from minimaxcal.files.writing import FileKind, PathLike, replacing
-from minimaxcal.games.calibration import CalibrationGame, require_calibration
-from minimaxcal.games.grid import Grid
-from minimaxcal.games.measures import MEASURES
 from minimaxcal.result import Result
+
+Fields = dict[str, Any]
+# For each round, the checker's states in which play goes on.
+Layers = list[list[checker.State]]
 
 
 def _is_intact(content: bytes) -> bool:
@@ -30,42 +34,71 @@ def _is_intact(content: bytes) -> bool:
 CERTIFICATE = FileKind("certificate", is_intact=_is_intact)
 # Weights stay below 2^53, so that every JSON reader holds them exactly.
 BITS = 48
-# Rounding the strategies moves no bound by as much as this.
+# With payments of ordinary size, rounding the strategies moves no bound by as much as this.
 WIDTH = Fraction(1, 10**9)
 REMEDY = "Lower N or T, or leave out the certificate."
+_MEMORY_PER_FILE_BYTE = 12
+_WEIGHT_DIGITS = 14
+# The fields that hold users' labels, whose text may look like the end of a row.
+_LABELLED = ("states", "contexts", "groups")
 
 
-def checker_game(game: object) -> checker.Game:
-    """The game as the checker plays it. One that the format cannot hold, at any size, is refused."""
-    game = require_calibration(game, "A certificate")
-    name, known = game.rules.measure.name, ", ".join(checker.MEASURES)
-    if name not in checker.MEASURES or game.rules.measure != MEASURES[name]:
-        raise InputError(
-            f"A certificate holds data only, and the checker does not know the measure {name}. "
-            f"Use one of {known}."
-        )
-    if game.adversary != "adaptive":
-        raise InputError(
-            "A certificate covers the adaptive adversary only. The oblivious game's bounds are proven as "
-            "they are found, so leave out the certificate."
-        )
-    if len(game.grid) > checker.MAX_POINTS or game.rules.scale > checker.MAX_SCALE:
-        raise InputError(
-            f"A certificate's grid has at most {checker.MAX_POINTS} points, with a common denominator of at "
-            f"most {checker.MAX_SCALE:.0e}. Use a simpler grid, or leave out the certificate."
-        )
-    return checker.Game(list(game.grid), game.horizon, name)
+def label(name: Hashable) -> str | int:
+    """What a file calls a user's state, move, context or group."""
+    if isinstance(name, str):
+        return str.__str__(name)
+    return name if type(name) is int and abs(name) < 2**53 else repr(name)
 
 
-def named_game(rules: checker.Game) -> CalibrationGame:
-    """The inverse of `checker_game`."""
-    return CalibrationGame(Grid(rules.grid), rules.horizon, measure=rules.measure)
+def labels(names: Iterable[Hashable]) -> list[str | int]:
+    """If two would be the same, all are numbered."""
+    own = list(map(label, names))
+    return own if len(set(own)) == len(own) else [f"{n}: {text}" for n, text in enumerate(own)]
+
+
+def number_texts(numbers: Iterable[Rational]) -> list[str]:
+    return [_number_text(number) if number else "0" for number in numbers]
+
+
+def _number_text(number: Rational) -> str:
+    text = fraction_text(number)
+    if len(text) > 100 and (abs(number) > checker.MAX_SCALE or len(text) > checker.MAX_CHARACTERS):
+        raise _not_held(f"it has a number above 1e100, or of over {checker.MAX_CHARACTERS} characters")
+    return text
+
+
+def checked_game(fields: Fields) -> Any:
+    """The game that the checker reads in these fields."""
+    try:
+        return checker.read_game(fields)
+    except checker.UnreadableError as fault:
+        raise _not_held(fault) from None
+
+
+def _not_held(fault: object) -> InputError:
+    return InputError(
+        f"A certificate cannot hold this game: {fault}. Use a simpler one, or leave out the certificate."
+    )
 
 
 def require_size(size: float, job: str, remedy: str = REMEDY) -> None:
     if size > checker.MAX_BYTES:
         limit = size_text(checker.MAX_BYTES)
         raise TooLargeError(f"{job} would take about {size_text(size)}, and the limit is {limit}. {remedy}")
+
+
+def require_checkable(job: str, size: float, work: float, remedy: str = REMEDY) -> None:
+    """Refuse a file of this many bytes, and this much of the checker's work, if either is past its limit."""
+    require_size(size, job, remedy)
+    if work > checker.MAX_WORK:
+        share = f"{work / checker.MAX_WORK:.2g}" if work > 1.1 * checker.MAX_WORK else "over 1"
+        raise TooLargeError(f"{job} would take {share} times the work that the checker accepts. {remedy}")
+    Budget.of().require(job, remedy, memory=size * _MEMORY_PER_FILE_BYTE)
+
+
+def row_bytes(shapes: Sequence[int], state_bytes: int) -> int:
+    """About how long a row is. Neither player mixes more moves than the other has."""
+    return state_bytes + 2 * sum(shapes) + 2 * _WEIGHT_DIGITS * sum(map(min, shapes[::2], shapes[1::2]))
 
 
 def contradicts(result: Result, lower: Fraction, upper: Fraction) -> bool:
@@ -89,28 +122,26 @@ def dyadic(mix: Mix) -> list[int]:
     return [after - before for before, after in pairwise(sums)]
 
 
-def game_fields(
-    rules: checker.Game, version: int, lower: Fraction, upper: Fraction, rounds: list[Any], **more: int
-) -> dict[str, Any]:
-    return {
-        "format": checker.FORMAT,
-        "version": version,
-        "grid": [str(point) for point in rules.grid],
-        "horizon": rules.horizon,
-        "measure": rules.measure,
-        "lower": decimal_text(lower, 15, ROUND_FLOOR),
-        "upper": decimal_text(upper, 15, ROUND_CEILING),
-        **more,
-        "sha256": "",
-        "rounds": rounds,
-    }
+def claiming(data: Fields, lower: Fraction, upper: Fraction) -> Fields:
+    """A game's fields and its rounds, with these bounds. What is long comes last."""
+    claim = {"lower": decimal_text(lower, 15, ROUND_FLOOR), "upper": decimal_text(upper, 15, ROUND_CEILING)}
+    long: Fields = {key: data[key] for key in ("payoffs", "states", "rounds") if key in data}
+    short = {key: value for key, value in data.items() if key not in long}
+    return {"format": checker.FORMAT, **short, **claim, "sha256": "", **long}
 
 
-def write_fields(data: dict[str, Any], path: PathLike, overwrite: bool) -> None:
+def _laid_out(key: str, value: Any) -> str:
+    text = partial(json.dumps, separators=(",", ":"))
+    if key in _LABELLED:
+        return "[" + ",\n".join(map(text, value)) + "]"
+    return text(value).replace("]],[", "]],\n[")
+
+
+def write_fields(data: Fields, path: PathLike, overwrite: bool) -> None:
     """One line for each field and each state. The last byte is the closing brace, so no prefix is JSON."""
     data = data | {"sha256": checker.digest(data)}
-    lines = ",\n".join(f'"{key}": {json.dumps(value, separators=(",", ":"))}' for key, value in data.items())
-    content = f"{{\n{lines}\n}}".replace("]],[", "]],\n[").encode()
+    lines = ",\n".join(f'"{key}": {_laid_out(key, value)}' for key, value in data.items())
+    content = f"{{\n{lines}\n}}".encode()
     require_size(len(content), "The certificate")
     with replacing(path, CERTIFICATE, overwrite=overwrite) as scratch:
         scratch.write_bytes(content)

@@ -74,7 +74,7 @@ def certify_bracket(
 
 def _proved(
     grid: Grid, quantity: str, gap: float | None, horizon: int = sys.maxsize
-) -> tuple[checker.Law, checker.Constants]:
+) -> tuple[checker.LawProof, checker.Constants]:
     if not is_certifiable(grid):
         raise InputError(
             f"A law's certificate takes at most {checker.MAX_POINTS} forecasts, with denominators of at most "
@@ -88,7 +88,7 @@ def _proved(
     if not sides.upper.ceilings:
         raise TooLargeError(f"{_JOB} needs tables, and none for this grid fits the limits. {_REMEDY}")
     try:
-        rules = checker.Law(list(grid), law_fields(sides, quantity))
+        rules = checker.LawProof(list(grid), law_fields(sides, quantity))
         with watched_task("Proving the law", rules.rounds) as tick:
             constants = rules.prove(tick)
     except (checker.RejectedError, checker.UnreadableError) as fault:
@@ -96,7 +96,7 @@ def _proved(
     return rules, constants
 
 
-def _written(rules: checker.Law, constants: checker.Constants, path: PathLike, overwrite: bool) -> Law:
+def _written(rules: checker.LawProof, constants: checker.Constants, path: PathLike, overwrite: bool) -> Law:
     lower, upper, start = checker.law_summary(constants)
     claims = {
         "constant_lower": decimal_text(lower, 15, ROUND_FLOOR),
@@ -106,7 +106,7 @@ def _written(rules: checker.Law, constants: checker.Constants, path: PathLike, o
     return proven_law(rules, constants)
 
 
-def proven_law(rules: checker.Law, constants: checker.Constants) -> Law:
+def proven_law(rules: checker.LawProof, constants: checker.Constants) -> Law:
     lower, upper = LowerConstants(tuple(map(tuple, constants[0]))), UpperConstants(tuple(constants[1]))
     return Law(Grid(rules.grid), rules.quantity, "certificate", (), lower, upper)
 

@@ -154,7 +154,12 @@ def test_check_tells_a_false_certificate_from_an_unreadable_one(cli, path):
     [
         (mc.CalibrationGame(SMALL.grid, 3, measure=max), mc.InputError, "data only"),
         (mc.CalibrationGame(SMALL.grid, 3, adversary="oblivious"), mc.InputError, "adaptive"),
-        (mc.VectorGame([[(0, 1)]], 2), mc.InputError, "CalibrationGame"),
+        (mc.VectorGame([[(0, 1)]], 2, measure=sum), mc.InputError, "or a list of vectors"),
+        (mc.VectorGame([[(1e200,)]], 2), mc.InputError, "above 1e100"),
+        (mc.MulticalibrationGame(SMALL.grid, 2, {"all": ["a"]}, measure="max"), mc.InputError, "Use ece"),
+        (mc.experts_game(2, 3, adversary="oblivious"), mc.InputError, "adaptive"),
+        (mc.experts_game(5, 100), mc.TooLargeError, "the limit is 200 MB"),
+        ([[1, 0], [0, 1]], mc.InputError, "played in rounds"),
         (mc.CalibrationGame(mc.Grid.midpoints(65), 1), mc.InputError, "64 points"),
         (mc.CalibrationGame(mc.Grid([1e-200]), 1), mc.InputError, "denominator"),
         (mc.CalibrationGame(mc.Grid.midpoints(4), 64), mc.TooLargeError, "Lower N or T"),

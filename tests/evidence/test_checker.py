@@ -71,7 +71,7 @@ def test_payments_along_a_path_add_up_to_the_measure(measure):
     for _ in range(200):
         grid = mc.Grid(Fraction(k, 12) for k in draw.sample(range(13), draw.randint(1, 6)))
         horizon = draw.randint(1, 20)
-        game = checker.Game(list(grid), horizon, measure)
+        game = checker.CalibrationSums(list(map(str, grid)), horizon, measure)
         state, total, history = game.start, 0, []
         for left in reversed(range(horizon)):
             x, a = draw.randrange(len(grid)), draw.randrange(2)
@@ -132,14 +132,14 @@ def test_every_state_is_needed(status, capsys):
         (set_part(1, 2, [-1, WHOLE + 1]), "weights >= 0"),
         (set_part(1, 1, [0, 0]), "total 2^48"),
         (set_part(1, 2, [WHOLE, 1]), "total 2^48"),
-        (set_part(1, 1, [float(WHOLE), 0]), "not an integer"),
-        (set_part(1, 1, [WHOLE, False]), "not an integer"),
-        (set_part(1, 2, [float("nan"), 0]), "not an integer"),
-        (set_part(1, 0, [[0], 0]), "not an integer"),
-        (set_part(1, 1, [WHOLE]), "three lists"),
-        (set_part(1, 2, "ab"), "three lists"),
+        (set_part(1, 1, [float(WHOLE), 0]), "not lists of integers"),
+        (set_part(1, 1, [WHOLE, False]), "not lists of integers"),
+        (set_part(1, 2, [float("nan"), 0]), "not lists of integers"),
+        (set_part(1, 0, [[0], 0]), "not lists of integers"),
+        (set_part(1, 1, [WHOLE]), "a weight for each of its moves"),
+        (set_part(1, 2, "ab"), "not lists of integers"),
         (lambda data: data["rounds"][1].append(data["rounds"][1][0]), "listed twice"),
-        (lambda data: data["rounds"][1].clear(), "lists no states"),
+        (lambda data: data["rounds"][1].clear(), "missing from round 2"),
         (lambda data: data["rounds"].pop(), "lists 2 rounds"),
         (lambda data: data.update(horizon=10**100), "lists 3 rounds"),
         (lambda data: data.update(grid=["1/4", "1/2"]), "missing from round"),

@@ -80,6 +80,12 @@ def test_states_that_double_are_refused_early(path):
         mc.write_certificate(game, path, result=worst)
 
 
+def test_the_command_finds_that_a_file_is_too_large_before_it_solves(cli, path, monkeypatch):
+    monkeypatch.setattr(mc, "worst_case", None)
+    run = cli("worst", "foster", "-N", 3, "-T", 3000, "--certificate", path)
+    assert "limit is 2,000,000" in run.err
+
+
 def row(t, part, value):
     return lambda data: data["rounds"][t][0].__setitem__(part, value)
 
@@ -120,8 +126,9 @@ def test_a_change_that_leaves_the_claim_true_fails_by_the_checksum(path):
     assert checker.main([str(path)]) == 1
 
 
-def test_a_short_file_cannot_ask_for_endless_work():
-    game = checker.Game([Fraction(k, 101) for k in (7, 30, 61, 90)], 500, "max")
+def test_a_short_file_cannot_ask_for_endless_work(monkeypatch):
+    monkeypatch.setattr(checker, "MAX_POSITIONS", 1000)
+    game = checker.CalibrationSums([f"{k}/101" for k in (7, 30, 61, 90)], 500, "max")
     rounds = [[[["1/4"] * 4, [0] * 8 * (t < 499)]] for t in range(500)]
     with pytest.raises(checker.UnreadableError, match="over 1,000 pairs"):
-        checker.worst_case(game, rounds, most=1000)
+        checker.prove(game, {"version": 3, "rounds": rounds})

@@ -25,7 +25,6 @@ def command(
 ) -> None:
     """Prove a certificate's bounds again, in integer arithmetic."""
     from minimaxcal.evidence.lean.values import write_lean_value
-    from minimaxcal.games.calibration import require_calibration
     from minimaxcal.result import describe, proven
     from minimaxcal.solvers.limit import describe_law, law_heading
 
@@ -44,7 +43,7 @@ def command(
             print(fault)
         raise typer.Exit(1) from None
     if not isinstance(proof, mc.Law):
-        result, game = proof, require_calibration(proof.forecaster.game, "A certificate")
+        result, game = proof, proof.forecaster.game
         quantity = "worst-case" if isinstance(proof, mc.WorstCase) else "value"
         if horizon not in (None, game.horizon):
             raise InputError(f"This certificate is about T = {game.horizon} alone. Leave out -T.")
@@ -59,9 +58,10 @@ def command(
             print_table(describe_law(proof))
         return
     if as_json:
-        described = {"N": len(game.grid), "T": game.horizon, "grid": list(map(str, game.grid))}
-        described |= {"measure": game.rules.measure.name, "quantity": quantity}
-        print_json({"holds": True, **result.to_dict(), **described})
+        grid = game.rules.grid
+        described = {"N": grid and len(grid), "T": game.horizon, "grid": grid and list(map(str, grid))}
+        measure = game.rules.measure.name
+        print_json({"holds": True, **result.to_dict(), **described, "measure": measure, "quantity": quantity})
     else:
         subject = "" if quantity == "value" else f", quantity {quantity}"
         print(f"The certificate holds for {game_heading(game)}{subject}")

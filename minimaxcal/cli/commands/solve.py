@@ -59,6 +59,11 @@ def command(
         raise InputError("--names is for a matrix in a CSV file. Give the file, or leave it out.")
     if encoding and not file:
         raise InputError("--encoding is for a game file. Give the file, or leave it out.")
+    if certificate and checkpoint:
+        raise InputError(
+            "A certificate is made in one go, so --checkpoint could not save that work. Give only one of "
+            "--certificate and --checkpoint."
+        )
     require_distinct(file, strategies, certificate, checkpoint)
     if strategies:
         require_writable(strategies, STRATEGIES, overwrite=overwrite)
@@ -81,7 +86,7 @@ def command(
             require_listable(game, by_state=game.adversary == "adaptive" and method != "lp")
         result = solve(game, method=method, exact=exact, tolerance=tolerance, checkpoint=checkpoint)
         shown = result
-        if certificate and isinstance(game, mc.CalibrationGame):
+        if certificate and not isinstance(game, mc.Tree):
             proof = mc.write_certificate(
                 game, certificate, result=result, tolerance=tolerance, overwrite=overwrite
             )

@@ -43,17 +43,23 @@ def command(
     game = chosen.build()
     choices = options.given(**vars(tuning))
     if certificate:
-        from minimaxcal.evidence.certificate_files import CERTIFICATE, checker_game
-        from minimaxcal.evidence.worst_certificates import require_alone
+        from minimaxcal.evidence.certificate_files import CERTIFICATE
+        from minimaxcal.evidence.worst_certificates import (
+            certify_worst_case,
+            prove_worst_case,
+            worst_case_fields,
+        )
 
-        checker_game(game)
-        require_alone(forecaster)
+        worst_case_fields(game, forecaster)
         require_writable(certificate, CERTIFICATE, overwrite=overwrite)
     with showing_progress(), spending(max_memory, max_seconds):
         built = mc.forecaster(forecaster, game, **choices) if choices else None
-        result = mc.worst_case(game, built or forecaster, method=method, exact=exact, tolerance=tolerance)
-        if certificate and isinstance(game, mc.CalibrationGame):
-            mc.write_certificate(game, certificate, result=result, overwrite=overwrite)
+        # The proof comes first, since it soon finds a forecaster that is too large for a file.
+        player = built or (mc.forecaster(forecaster, game) if certificate else None)
+        proof = prove_worst_case(player) if certificate and player else None
+        result = mc.worst_case(game, player or forecaster, method=method, exact=exact, tolerance=tolerance)
+        if certificate and proof:
+            certify_worst_case(proof, result, certificate, overwrite)
         bad, caveat = _explained(result.line, max_seconds) if line else (None, "")
     guarantee = built.guarantee if built else None
     if as_json:

@@ -6,8 +6,9 @@ from fractions import Fraction
 from typing import Any, cast
 
 from minimaxcal.core.errors import InputError
-from minimaxcal.evidence.certificates import Rounds, check_file
+from minimaxcal.evidence.certificates import check_file
 from minimaxcal.evidence.lean.joining import LEAN_FILE, write_joined
+from minimaxcal.evidence.value_certificates import Rounds
 from minimaxcal.files.writing import PathLike, require_distinct, require_writable
 from minimaxcal.result import Result
 
@@ -19,6 +20,7 @@ _KERNEL_ROUNDS = 64
 _BY_KERNEL = "Lean's kernel alone checks it (decide +kernel)."
 _BY_COMPILER = "It is too long for Lean's kernel, so it trusts Lean's compiler too (native_decide)."
 _OTHER_KINDS = {2: "a law about every T", 3: "a forecaster's worst case"}
+_OTHER_GAMES = {"vector": "a vector game", "groups": "a game with groups", "markov": "a Markov game"}
 
 _HEADING = """\
 The value of the calibration game under ECE, at N = {size} and T = {horizon}: `theorem value`, at the end.
@@ -101,7 +103,7 @@ def write_lean_value(certificate: PathLike, path: PathLike, *, overwrite: bool =
 
 def _require_value_under_ece(data: dict[str, Any]) -> None:
     if data["version"] != 1:
-        subject = _OTHER_KINDS.get(data["version"], "another kind of game")
+        subject = _OTHER_KINDS.get(data["version"]) or _OTHER_GAMES[data["game"]]
     elif data["measure"] != "ece":
         subject = f"the measure {data['measure']}"
     else:

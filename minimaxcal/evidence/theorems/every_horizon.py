@@ -51,7 +51,7 @@ def _fault(sides: Sharpening, quantity: str) -> str:
         return ""
     fields = law_fields(sides, quantity) | {"descent": 0, "floors": []}
     try:
-        (proven,) = checker.Law(list(sides.designer.grid), fields).upper(check_budget)
+        (proven,) = checker.LawProof(list(sides.designer.grid), fields).upper(check_budget)
     except (checker.RejectedError, checker.UnreadableError) as fault:
         return f"the checker refuses the law: {fault}"
     return "the law's constant is below what its tables prove" * (sides.upper.constants.at(0) < proven)
