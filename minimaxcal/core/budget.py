@@ -43,6 +43,12 @@ class Cost(NamedTuple):
     is_reliable: bool = True
     # What stands in the way whatever the limits, such as "would round by more than 1e-10 in all".
     obstacle: str = ""
+    # The share of the bytes and seconds that is known to be needed. The rest is extrapolated.
+    sure_share: float = 1
+
+    @property
+    def at_least(self) -> "Cost":
+        return self._replace(memory=self.memory * self.sure_share, seconds=self.seconds * self.sure_share)
 
 
 @dataclass

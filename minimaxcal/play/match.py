@@ -40,7 +40,7 @@ class Match:
         self.position = Position.opening(game)
         self.opening_value = self.position.value
         self._machine = None if opponent == OPTIMAL else resolve(game, opponent, OTHER_SIDE[side])
-        self._memory = self._machine and self._machine.start
+        self._summary = self._machine and self._machine.start
         self._rng = generator(rng)
         (self._own_rng,) = self._rng.spawn(1)
 
@@ -57,7 +57,7 @@ class Match:
         optimal = position.forecaster_mix(), position.adversary_mix()
         best_own, best_other = optimal if self.forecasts else optimal[::-1]
         own = best_own if action is None else pure_mix(action, len(best_own))
-        other = self._machine.mix(self._memory) if self._machine else best_other
+        other = self._machine.mix(self._summary) if self._machine else best_other
         action, reply = draw(own, self._own_rng.random()), draw(other, self._rng.random())
         x, y = (action, reply) if self.forecasts else (reply, action)
 
@@ -67,16 +67,18 @@ class Match:
         self.position = position.after((x, y))
         expected = value(own, other)
         punished = (max if self.forecasts else min)(expected, value(own, best_other))
-        stages = (
+        expectations = (
             position.value,
             punished,
             expected,
             value(own, pure_mix(reply, len(other))),
             self.position.value,
         )
-        mistake, their_mistake, their_luck, luck = (after - before for before, after in pairwise(stages))
+        mistake, their_mistake, their_luck, luck = (
+            after - before for before, after in pairwise(expectations)
+        )
         if self._machine:
-            self._memory = self._machine.advance(self._memory, x, y)
+            self._summary = self._machine.advance(self._summary, x, y)
         self.rounds.append(
             Round(self.game.grid[x], y, other, Split(mistake, their_mistake, luck, their_luck))
         )

@@ -14,6 +14,22 @@ _Done = TypeVar("_Done")
 _NAME = "minimaxcal"
 
 
+class PicklableLock:
+    """A lock that a pickle's copy gets afresh."""
+
+    def __init__(self) -> None:
+        self._lock = threading.Lock()
+
+    def __enter__(self) -> None:
+        self._lock.acquire()
+
+    def __exit__(self, *_: object) -> None:
+        self._lock.release()
+
+    def __reduce__(self) -> tuple[type, tuple[()]]:
+        return PicklableLock, ()
+
+
 def thread_count() -> int:
     from minimaxcal.runtime import jit
 

@@ -72,7 +72,9 @@ class Greedy(Machine):
     def bias_form(self) -> BiasForm | None:
         size = self.rules.dimension
         exact = summing_form(self, self.rules) if size <= _MOST_PAIRED_FORECASTS else None
-        return exact and ShortcutForm(exact, self.rules.scale, self._float_mixes, size * self.row_seconds)
+        if exact is None:
+            return None
+        return ShortcutForm(exact, self.rules.scale, self._float_mixes, size * self.row_seconds)
 
     def _float_mixes(self, biases: Array, mixes: Array, doubts: Array) -> None:
         from minimaxcal.strategies.compiled.lowest_mixes import lowest_mixes

@@ -56,13 +56,13 @@ class TreeBuilder:
             raise InputError(f"There is no action at {set_name(found)}. Give it one, or make it a leaf.")
         node = len(self._parents)
         _, _, first, second = self._pending[-1]
-        memory = (None, first, second)[found.player]
-        position, remembered = self._known.setdefault(
-            (found.player, found.number), (len(self._information), memory)
+        recalled = (None, first, second)[found.player]
+        position, recalled_before = self._known.setdefault(
+            (found.player, found.number), (len(self._information), recalled)
         )
         if position == len(self._information):
             self._information.append(found)
-        elif memory != remembered:
+        elif recalled != recalled_before:
             raise InputError(
                 f"The game has imperfect recall: at {set_name(found)}, the player has forgotten an earlier "
                 "move or something that it knew. Only games with perfect recall are solved; split that set."

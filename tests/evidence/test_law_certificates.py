@@ -116,8 +116,8 @@ def halve_the_constant(upper):
 
 @pytest.mark.parametrize("spoil", [halve_the_table, halve_the_constant])
 def test_a_broken_law_fails_the_check(monkeypatch, spoil):
-    settled = sharpening.settled_upper
-    monkeypatch.setattr(sharpening, "settled_upper", lambda *arguments: spoil(settled(*arguments)))
+    converged = sharpening.converged_upper
+    monkeypatch.setattr(sharpening, "converged_upper", lambda *arguments: spoil(converged(*arguments)))
     assert mc.verify("theorem-2.3", N=2).holds is False
 
 

@@ -11,7 +11,7 @@ import minimaxcal as mc
 from minimaxcal.core.budget import Budget
 from minimaxcal.induction.brackets import result_of
 from minimaxcal.induction.laws.brackets import law_bracket
-from minimaxcal.induction.laws.sharpening import settled_upper
+from minimaxcal.induction.laws.sharpening import converged_upper
 from minimaxcal.induction.laws.table_sizing import Designer
 from minimaxcal.solvers.limit import backup_for
 
@@ -59,15 +59,15 @@ def test_the_constants_close_on_the_limit(size, quantity, limit):
 
 
 @pytest.mark.parametrize("points", [["1/6", "1/2", "5/6"], ["1/10", "1/2", "7/8"]])
-def test_a_deeper_window_settles_lower(points):
+def test_a_deeper_window_converges_lower(points):
     designer = Designer(mc.Grid(points), free=True)
-    shallow, deep = (settled_upper(designer, next(designer.uppers(depth)), Budget.of()) for depth in (3, 6))
+    shallow, deep = (converged_upper(designer, next(designer.uppers(depth)), Budget.of()) for depth in (3, 6))
     assert len(shallow.ceilings) == len(deep.ceilings) == 1
     assert deep.constant < shallow.constant
 
 
-def test_a_ceiling_of_five_midpoints_has_the_windows_that_are_known_to_settle():
-    # Settling takes minutes. It fails if the outer forecasts' far sides reach only 20 labels.
+def test_a_ceiling_of_five_midpoints_has_the_windows_that_are_known_to_converge():
+    # Converging takes minutes. It fails if the outer forecasts' far sides reach only 20 labels.
     (block,) = next(Designer(mc.Grid.midpoints(5), free=True).uppers(1.5)).blocks
     windows = [(axis.bottom, axis.top) for axis in sorted(block.axes)]
     assert windows == [(-27, 9), (-22, 17), (-4, 4), (-17, 22), (-9, 27)]

@@ -89,11 +89,22 @@ def test_a_worst_case_comes_back_from_a_pool():
     assert mc.expected_error(SMALL, "foster", worst.adversary).exact == worst.exact == Fraction(7, 12)
 
 
-def test_opening_a_pickle_does_not_solve_the_game_again():
+@pytest.mark.parametrize("method", ["fractions", "general", "outcomes"])
+def test_opening_a_pickle_does_not_solve_the_game_again(method):
     mix = [1, 0]
-    worst = mc.worst_case(SMALL, lambda history: mix)
+    machine = mc.StateMachine(0, lambda t: mix, lambda t, x, y: t + 1, sees_forecasts=False)
+    worst = mc.worst_case(SMALL, machine, method=method)
+    assert worst.adversary() == 1
     mix[:] = [0, 1]
-    assert copied(worst).adversary() == worst.adversary()
+    assert copied(worst).adversary() == 1
+
+
+@pytest.mark.parametrize("name", ["approachability", "foster-vohra", "forecast-hedging"])
+def test_a_copy_of_a_walk_plays_on_where_its_choices_end(name, monkeypatch):
+    monkeypatch.setattr("minimaxcal.induction.passes.outcomes.walk._SHARED_CELLS", 100)
+    game = mc.CalibrationGame(mc.Grid.midpoints(3), 7)
+    worst = mc.worst_case(game, name, method="outcomes")
+    assert mc.expected_error(game, name, copied(worst).adversary).value == pytest.approx(worst.value)
 
 
 def test_another_python_gets_the_numbers_and_runs_none_of_the_code(monkeypatch):

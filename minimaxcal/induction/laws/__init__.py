@@ -1,4 +1,6 @@
 """Tables that bound an ECE value at every horizon at once. docs/explanation/laws.md has the proofs.
 
-Only filling a table loads numba.
+A *ceiling* is a table that proves the upper bound, and a *floor* one that proves the lower. A *coin* is a
+probability of outcome 1; *dry* and *wet* mean after outcome 0 and after outcome 1. The forecaster is *free*
+for the minimax value, and is otherwise round-to-nearest. Only filling a table loads numba.
 """

@@ -24,7 +24,7 @@ class _Playing(NamedTuple):
     cell: Cell
 
 
-class OnFloors(Machine):
+class FloorAdversary(Machine):
     """Plays each floor for as long as that gains, and then tosses one coin. The state is that coin by then.
 
     Unless the forecaster is `free`, it is round-to-nearest, and each floor has one forecast.

@@ -14,6 +14,7 @@ import gmpy2
 import numpy as np
 from gmpy2 import mpq
 
+from minimaxcal.core.arrays import Floats
 from minimaxcal.core.budget import Budget
 from minimaxcal.files.checkpoints import Stage, State
 from minimaxcal.induction.laws.table_layout import (
@@ -21,12 +22,11 @@ from minimaxcal.induction.laws.table_layout import (
     DESCEND,
     LARGEST_VALUE,
     NEVER,
-    SETTLE,
+    RAISE,
     UNIT,
     AxisMoves,
     Block,
     BlockLayout,
-    Floats,
     TableAxis,
 )
 from minimaxcal.induction.laws.table_rounds import TableRounds, play_round
@@ -35,9 +35,10 @@ _RATIO_BITS = 24
 # No tail is steeper than a factor of about exp(-4) for each unit of bias.
 _STEEPEST = 4
 # A tail that is too low is raised to this many times what the table asks for so far.
-_HEADROOM = 1.2
-_SWEEPS_BETWEEN_JOINS = 4
-_SHARE_OF_SWEEPS_BEFORE_JOINING = 1 / 32
+_TAIL_HEADROOM = 1.2
+# To *join* is to raise the tails until they meet the table at the edges of its windows.
+_ITERATIONS_BETWEEN_JOINS = 4
+_SHARE_BEFORE_JOINING = 1 / 32
 _PRECISION_BITS = 160
 _PRECISE = gmpy2.context(precision=_PRECISION_BITS)
 
@@ -63,7 +64,7 @@ Tails = dict[int, Tail]
 
 @dataclass(frozen=True, eq=False)
 class Ceiling:
-    """A block's settled table, with each axis's tails. The potential is at least `sum |G|`."""
+    """A block's converged table, with each axis's tails. The potential is at least `sum |G|`."""
 
     block: Block
     radius: Fraction
@@ -75,18 +76,18 @@ class Ceiling:
 
         They hold only if the block is the whole grid.
         """
-        moves = [_moves(*pair, settling=False) for pair in zip(self.block.axes, self.tails, strict=True)]
+        moves = [_moves(*pair, converging=False) for pair in zip(self.block.axes, self.tails, strict=True)]
         return TableRounds(self.table, BlockLayout.of(self.block, moves, self.radius), DESCEND)
 
 
-def settle(block: Block, radius: Fraction, slack: float, sweeps: int, budget: Budget) -> Ceiling | None:
+def converge(block: Block, radius: Fraction, slack: float, iterations: int, budget: Budget) -> Ceiling | None:
     """Raise a table from 0, and its tails with it, until no round gains more than the radius.
 
-    A larger `slack` ends sooner, at a higher table. Return None if the windows are too narrow to settle,
-    or if that takes more than `sweeps`.
+    A larger `slack` ends sooner, at a higher table. Return None if the windows are too narrow to converge,
+    or if that takes more than `iterations`.
     """
-    # Settling is allowed many times the sweeps that it should take, so its cost says little of its time.
-    stage = Stage(f"ceiling {block} {slack} {sweeps}", 8 * block.cells)
+    # Converging may take many times the iterations that it should, so its cost says little of its time.
+    stage = Stage(f"ceiling {block} {slack} {iterations}", 8 * block.cells)
     saved = stage.resumed()
     if "failed" in saved:
         return None
@@ -96,32 +97,32 @@ def settle(block: Block, radius: Fraction, slack: float, sweeps: int, budget: Bu
     ]
     for i, sign, height in saved.get("heights", ()):
         tails[i][sign] = tails[i][sign]._replace(height=Fraction(height))
-    if saved.get("settled"):
+    if saved.get("converged"):
         return Ceiling(block, radius, tuple(tails), saved["table"])
     table = saved.pop("table") if saved else np.zeros(block.shape)
-    layout = _settling_layout(block, radius, tails)
+    layout = _raising_layout(block, radius, tails)
     # Tails never come down, so they wait until the table's first, uneven rise is over.
-    next_join = saved.get("next join", int(sweeps * _SHARE_OF_SWEEPS_BEFORE_JOINING))
+    next_join = saved.get("next join", int(iterations * _SHARE_BEFORE_JOINING))
 
     def state() -> State:
         heights = [(i, sign, str(tail.height)) for i, own in enumerate(tails) for sign, tail in own.items()]
-        return {"table": table, "heights": heights, "sweep": sweep, "next join": next_join}
+        return {"table": table, "heights": heights, "iteration": iteration, "next join": next_join}
 
-    for sweep in range(saved.get("sweep", 0), sweeps):
+    for iteration in range(saved.get("iteration", 0), iterations):
         if layout is None:
             break
         stage.offer(state)
-        changed = play_round(table, table, layout, SETTLE, budget, slack)
-        if changed and sweep < next_join:
+        changed = play_round(table, table, layout, RAISE, budget, slack)
+        if changed and iteration < next_join:
             continue
-        next_join = sweep + _SWEEPS_BETWEEN_JOINS + sweep // 16
+        next_join = iteration + _ITERATIONS_BETWEEN_JOINS + iteration // 16
         if table.max() > LARGEST_VALUE:
             break
         joined = [_joined(table, i, block.axes[i], own) for i, own in enumerate(tails)]
         if joined != tails:
-            tails, layout = joined, _settling_layout(block, radius, joined)
+            tails, layout = joined, _raising_layout(block, radius, joined)
         elif not changed:
-            stage.keep(lambda: state() | {"settled": True})
+            stage.keep(lambda: state() | {"converged": True})
             return Ceiling(block, radius, tuple(tails), table)
     stage.keep(lambda: {"failed": True})
     return None
@@ -162,13 +163,15 @@ def _joined(table: Floats, i: int, axis: TableAxis, tails: Tails) -> Tails:
         rises = (along[places] - along[axis.outside[sign]]).reshape(inward, -1).max(axis=1)
         needed = float(np.max(rises / _powers(tail.ratio, 1 - inward, 0)))
         if needed > 0 and needed + ALLOWANCE > tail.height:
-            joined[sign] = tail._replace(height=math.ceil(_HEADROOM * needed / UNIT + 1) * Fraction(UNIT))
+            joined[sign] = tail._replace(
+                height=math.ceil(_TAIL_HEADROOM * needed / UNIT + 1) * Fraction(UNIT)
+            )
     return joined
 
 
-def _settling_layout(block: Block, radius: Fraction, tails: list[Tails]) -> BlockLayout | None:
+def _raising_layout(block: Block, radius: Fraction, tails: list[Tails]) -> BlockLayout | None:
     """A bias past its window covers the coins on one side, so the table need only answer the others."""
-    moves = [_moves(*pair, settling=True) for pair in zip(block.axes, tails, strict=True)]
+    moves = [_moves(*pair, converging=True) for pair in zip(block.axes, tails, strict=True)]
     layout = BlockLayout.of(block, moves, radius)
     coins = {Fraction(0), Fraction(1), *block.coins}
     for axis, own, offset in zip(block.axes, tails, layout.offsets, strict=False):
@@ -185,7 +188,7 @@ def _settling_layout(block: Block, radius: Fraction, tails: list[Tails]) -> Bloc
     return layout if len(set(map(float, coins))) == len(coins) else None
 
 
-def _moves(axis: TableAxis, tails: Tails, *, settling: bool) -> AxisMoves:
+def _moves(axis: TableAxis, tails: Tails, *, converging: bool) -> AxisMoves:
     labels, q = axis.labels, axis.point.denominator
     parts: list[tuple[object, object, object, object]] = []
     for outcome, sign in enumerate((-1, 1)):
@@ -197,7 +200,7 @@ def _moves(axis: TableAxis, tails: Tails, *, settling: bool) -> AxisMoves:
         parts.append((axis.places(labels), outcome, axis.places(after), gains))
     for sign, place in axis.outside.items():
         outward, inward = _steps(axis, sign)
-        if settling:
+        if converging:
             parts.append((place, [0, 1], place, NEVER))
             continue
         # The place stands for many labels, so take the most that any of them can gain.

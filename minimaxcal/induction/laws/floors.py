@@ -1,4 +1,4 @@
-"""Lower bounds: what the adversary can gain, above the radius a round, before it settles on one coin."""
+"""Lower bounds: what the adversary can gain, above the radius a round, before it keeps to one coin."""
 
 from dataclasses import dataclass
 from fractions import Fraction
@@ -7,6 +7,7 @@ from typing import NamedTuple
 
 import numpy as np
 
+from minimaxcal.core.arrays import Floats
 from minimaxcal.induction.laws.table_layout import (
     ALLOWANCE,
     ASCEND,
@@ -15,11 +16,11 @@ from minimaxcal.induction.laws.table_layout import (
     Block,
     BlockLayout,
     Cell,
-    Floats,
     TableAxis,
 )
 from minimaxcal.induction.laws.table_rounds import TableRounds
 
+# How many rounds of an ending are played out. Any number gives a valid bound, and more a better one.
 _ENDING_ROUNDS = 64
 
 

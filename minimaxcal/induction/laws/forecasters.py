@@ -7,11 +7,11 @@ from typing import Any
 
 import numpy as np
 
+from minimaxcal.core.arrays import Floats
 from minimaxcal.core.budget import Budget
 from minimaxcal.core.mixes import Mix
 from minimaxcal.games.calibration import CalibrationGame
 from minimaxcal.induction.laws.ceilings import Ceiling, Upper
-from minimaxcal.induction.laws.table_layout import Floats
 from minimaxcal.induction.laws.table_rounds import KeptRounds
 from minimaxcal.players.machine import Machine
 from minimaxcal.strategies.greedy import Greedy, Row, lowest_mix
@@ -21,15 +21,15 @@ from minimaxcal.strategies.potential import ROUNDING_PER_ROUND
 _BITS = 80
 
 
-class OnCeilings(Greedy):
-    """Plays the settled tables, which hold at every round."""
+class CeilingForecaster(Greedy):
+    """Plays the converged tables, which hold at every round."""
 
     bits = _BITS
 
     def __init__(self, game: CalibrationGame, upper: Upper) -> None:
         super().__init__(game)
         self._ceilings = upper.ceilings
-        self._homes = {
+        self._axis_of = {
             axis.forecast: (ceiling, i)
             for ceiling in upper.ceilings
             for i, axis in enumerate(ceiling.block.axes)
@@ -39,7 +39,7 @@ class OnCeilings(Greedy):
 
     def terms(self, x: int, bias: int) -> tuple[int, ...]:
         """Its part of the cell's number, and then each outcome's shift in that number and gain."""
-        ceiling, i = self._homes[x]
+        ceiling, i = self._axis_of[x]
         axis, stride = ceiling.block.axes[i], math.prod(ceiling.block.shape[i + 1 :])
         label = bias * axis.point.denominator // self.rules.scale
         place, height = axis.place(label), _height(ceiling, i, label)
@@ -61,23 +61,23 @@ class OnCeilings(Greedy):
         return rows
 
 
-class OnDescent(Machine):
+class DescentForecaster(Machine):
     """Knows the horizon, and so plays the lower tables of the descent. The state also counts the rounds."""
 
     is_predictable = True
 
     def __init__(self, game: CalibrationGame, upper: Upper, budget: Budget) -> None:
-        self._settled, self._last = OnCeilings(game, upper), min(upper.constants.start, game.horizon - 1)
+        self._plain, self._last = CeilingForecaster(game, upper), min(upper.constants.start, game.horizon - 1)
         self._tables = KeptRounds(upper.ceilings[0].descent(), self._last, budget)
-        self.start, self.guarantee = (game.horizon, self._settled.start), self._settled.guarantee
+        self.start, self.guarantee = (game.horizon, self._plain.start), self._plain.guarantee
 
     def mix(self, state: Any) -> Mix:
         left, biases = state
-        terms = list(map(self._settled.known_terms, range(len(biases)), biases))
-        return lowest_mix(self._settled.rows(terms, [self._tables[min(left - 1, self._last)]]), _BITS)
+        terms = list(map(self._plain.known_terms, range(len(biases)), biases))
+        return lowest_mix(self._plain.rows(terms, [self._tables[min(left - 1, self._last)]]), _BITS)
 
     def advance(self, state: Any, x: int, y: int) -> Hashable:
-        return state[0] - 1, self._settled.advance(state[1], x, y)
+        return state[0] - 1, self._plain.advance(state[1], x, y)
 
 
 def _units(table: Floats, cell: Any) -> Any:

@@ -2,14 +2,13 @@
 
 import numpy as np
 
+from minimaxcal.core.arrays import Floats, Integers
 from minimaxcal.induction.laws.table_layout import (
     ALLOWANCE,
     DESCEND,
     LARGEST_VALUE,
-    SETTLE,
+    RAISE,
     UNIT,
-    Floats,
-    Integers,
 )
 from minimaxcal.induction.one_round.backups import Kind
 from minimaxcal.induction.one_round.two_columns_compiled import solve_block
@@ -41,7 +40,7 @@ def step_lines(
     highs: Floats,
     radius: float,
 ) -> int:
-    """Update some lines of a flat table, and count the cells that settling raises.
+    """Update some lines of a flat table, and count the cells that converging raises.
 
     A line runs along the last axis. Lines are solved in batches, so that the loops are long enough for vector
     instructions. `rows`, `bases` and `places` are scratch, and the later arguments are a `BlockLayout`'s.
@@ -90,7 +89,7 @@ def step_lines(
         for slot in range(taken):
             at = slot * length
             here, written, found = old[bases[slot] :], new[bases[slot] :], values[at:]
-            if task == SETTLE:
+            if task == RAISE:
                 for k in range(length):
                     value, cell = found[k] - radius, np.uint64(at + k)
                     short = (low[cell] < high[cell]) & (value + ALLOWANCE > written[k])

@@ -11,23 +11,24 @@ from minimaxcal.core.errors import TooLargeError
 from minimaxcal.core.progress import task
 from minimaxcal.files.checkpoints import Stage, State
 from minimaxcal.games.grid import Grid
-from minimaxcal.induction.laws.ceilings import Upper, UpperConstants, settle
+from minimaxcal.induction.laws.ceilings import Upper, UpperConstants, converge
 from minimaxcal.induction.laws.floors import Lower, LowerConstants
 from minimaxcal.induction.laws.table_layout import LARGEST_VALUE, UNIT
 from minimaxcal.induction.laws.table_rounds import JOB, REMEDY, TableRounds, rounds_cost
 from minimaxcal.induction.laws.table_sizing import DEPTHS, MOST_IN_BLOCK, Design, Designer
 from minimaxcal.strategies.potential import potential_constant
 
+# The first tables may take this long, and each later attempt this many times as long as the one before.
 _FIRST_SECONDS = 0.008
-_GROWTH = 5
+_SECONDS_FACTOR = 5
 # No table is tried that should take longer, even if checkpoints would let it finish.
 _LONGEST_SECONDS = 1e7
 # Windows stop growing when they could close no more than this share of the gap.
 _WORTHWHILE_SHARE = 0.03
 # The model of depths can fall short, so a few more may be tried.
 _MOST_EXTRA_DEPTHS = 3
-# Settling is given up after this many times the sweeps that it should take.
-_MOST_SWEEPS_FACTOR = 10
+# Converging is given up after this many times the iterations that it should take.
+_MOST_ITERATIONS_FACTOR = 10
 
 Filter = Callable[[Design], bool]
 
@@ -72,7 +73,7 @@ class Sharpening:
             if reached == depth and windows_matter and deeper < _MOST_EXTRA_DEPTHS:
                 deeper += 1
             elif seconds < most_seconds and budget.allows(seconds=seconds):
-                seconds *= _GROWTH
+                seconds *= _SECONDS_FACTOR
             else:
                 self.cut_short |= self._passed_over and not budget.allows(seconds=seconds)
                 return
@@ -102,7 +103,7 @@ class Sharpening:
         found: list[Design] = []
         for own in DEPTHS[: DEPTHS.index(depth) + 1]:
             if (side, own) not in self._designs:
-                self._designs[side, own] = list(filter(self._allowed, in_time(side(own))))
+                self._designs[side, own] = list(filter(self._allowed, within_budget(side(own))))
             cheap = [design for design in self._designs[side, own] if design.cost.seconds <= seconds]
             self._passed_over |= len(cheap) < len(self._designs[side, own])
             if not cheap:
@@ -119,23 +120,23 @@ class Sharpening:
         return fits or design in self._tried
 
     def try_upper(self, design: Design, budget: Budget) -> None:
-        if (upper := settled_upper(self.designer, design, budget)) is None:
+        if (upper := converged_upper(self.designer, design, budget)) is None:
             return
         if design.rounds[0]:
-            constants = self._origins(upper.ceilings[0].descent(), design, 0, budget)
+            constants = self._start_values(upper.ceilings[0].descent(), design, 0, budget)
             upper = upper._replace(constants=UpperConstants(tuple(map(Fraction, constants))))
         self.upper = min(self.upper, upper, key=self._constant)
 
     def try_lower(self, design: Design, budget: Budget) -> None:
         floors = self.designer.floors(design)
-        gains = (self._origins(floor.ascent(), design, i, budget) for i, floor in enumerate(floors))
+        gains = (self._start_values(floor.ascent(), design, i, budget) for i, floor in enumerate(floors))
         lower = Lower(floors, LowerConstants(tuple(map(tuple, gains))))
         self.lower = max(self.lower, lower, key=self._constant)
 
-    def _origins(self, rounds: TableRounds, design: Design, i: int, budget: Budget) -> list[float]:
+    def _start_values(self, rounds: TableRounds, design: Design, i: int, budget: Budget) -> list[float]:
         """The start's value after each round, until further rounds are not worth a later start."""
         count, origin = min(design.rounds[i], self.horizon), design.blocks[i].origin
-        negligible = 0.01 * self.designer.length * math.exp(-design.depth) / len(design.blocks)
+        negligible = 0.01 * self.designer.constant_scale * math.exp(-design.depth) / len(design.blocks)
         lookback = self.designer.rounds(design.blocks[i], 0.5)
         key = f"origins {rounds.task} {design.blocks} {design.depth} {design.rounds} {i}"
         stage = Stage(key, rounds.first.nbytes, rounds_cost(design.blocks[i], count).seconds)
@@ -165,20 +166,20 @@ class Sharpening:
         return values
 
 
-def in_time(designs: Iterable[Design]) -> Iterator[Design]:
+def within_budget(designs: Iterable[Design]) -> Iterator[Design]:
     for design in designs:
         check_budget(JOB, REMEDY)
         yield design
 
 
-def settled_upper(designer: Designer, design: Design, budget: Budget) -> Upper | None:
+def converged_upper(designer: Designer, design: Design, budget: Budget) -> Upper | None:
     """The design's ceilings, with a slack that costs less than their windows do; None if one fails."""
     slack = max(float(designer.radius**2 / 32 * Fraction(3, 5) ** int(2 * design.depth)), 4 * UNIT)
     ceilings = []
     with task(f"Upper constant, depth {design.depth:g}", None if design.cost.seconds > 1 else 1):
         for block in design.blocks:
-            sweeps = _MOST_SWEEPS_FACTOR * designer.rounds(block, design.depth + 1)
-            if (ceiling := settle(block, designer.radius, slack, sweeps, budget)) is None:
+            iterations = _MOST_ITERATIONS_FACTOR * designer.rounds(block, design.depth + 1)
+            if (ceiling := converge(block, designer.radius, slack, iterations, budget)) is None:
                 return None
             ceilings.append(ceiling)
     constant = sum((Fraction(ceiling.table[ceiling.block.origin]) for ceiling in ceilings), Fraction(0))

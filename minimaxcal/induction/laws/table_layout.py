@@ -7,10 +7,8 @@ from itertools import accumulate
 from typing import NamedTuple
 
 import numpy as np
-from numpy.typing import NDArray
 
-Integers = NDArray[np.int64]
-Floats = NDArray[np.float64]
+from minimaxcal.core.arrays import Floats, Integers
 
 # One place on each axis.
 Cell = tuple[int, ...]
@@ -20,12 +18,12 @@ LARGEST_VALUE = 256.0
 ALLOWANCE = 2.0**-36
 # A value so large that a player who is offered anything else never takes it.
 NEVER = 2.0**30
-# A settled table holds whole multiples of this.
+# A converged table holds whole multiples of this.
 UNIT_BITS = 32
 UNIT = 2.0**-UNIT_BITS
 
 # What a round does to a cell, given the value of its game less the radius.
-SETTLE = 0  # if the cell is below that value, raise it a little past it
+RAISE = 0  # if the cell is below that value, raise it a little past it
 DESCEND = 1  # keep the smaller, rounding up
 ASCEND = 2  # keep the larger, rounding down
 

@@ -7,8 +7,9 @@ from typing import NamedTuple
 
 import numpy as np
 
+from minimaxcal.core.arrays import Floats
 from minimaxcal.core.budget import Budget, Cost
-from minimaxcal.induction.laws.table_layout import SETTLE, Block, BlockLayout, Floats
+from minimaxcal.induction.laws.table_layout import RAISE, Block, BlockLayout
 from minimaxcal.runtime.threads import in_parallel
 
 JOB = "A law's table"
@@ -18,6 +19,7 @@ REMEDY = "Allow more memory and time, or use a coarser grid."
 _TABLES_AT_ONCE = 4
 
 _ROUND_SECONDS = 2e-5
+# A thread takes a chunk at a time, and the kernel solves a batch side by side.
 _CHUNK_CELLS = 250_000
 _BATCH_CELLS = 320
 # A player keeps every round's table if they take no more than this.
@@ -33,7 +35,7 @@ def rounds_cost(block: Block, rounds: int) -> Cost:
 def play_round(
     old: Floats, new: Floats, layout: BlockLayout, task: int, budget: Budget, slack: float = 0
 ) -> bool:
-    """Write one round's table to `new`, which is `old` when settling. Return whether that raised a cell."""
+    """Write one round's table to `new`, which is `old` when converging. Return whether that raised a cell."""
     from minimaxcal.induction.laws.round_kernel import step_lines
 
     length = old.shape[-1]
@@ -47,9 +49,9 @@ def play_round(
         span = first, min(first + chunk, lines)
         return int(step_lines(old.ravel(), new.ravel(), task, float(slack), *span, *scratch, *layout))
 
-    # Settling reads what it has just written, so threads would make its result depend on their timing.
+    # Converging reads what it has just written, so threads would make its result depend on their timing.
     firsts = range(0, lines, chunk)
-    return sum(map(run, firsts) if task == SETTLE else in_parallel(run, firsts)) > 0
+    return sum(map(run, firsts) if task == RAISE else in_parallel(run, firsts)) > 0
 
 
 class TableRounds(NamedTuple):
@@ -77,16 +79,17 @@ class KeptRounds:
         self._stride = 1 if count * size <= min(_KEPT_BYTES, budget.memory / 2) else math.isqrt(count) + 1
         kept = count // self._stride + self._stride + 4
         budget.require("The strategy that attains this bound", "Allow more memory.", memory=kept * size)
-        self._marks = [table.copy() for table in islice(rounds.tables(budget), 0, count + 1, self._stride)]
+        self._kept = [table.copy() for table in islice(rounds.tables(budget), 0, count + 1, self._stride)]
+        # The tables that follow one that is kept, up to the next.
         self._stretch: dict[int, Floats] = {}
 
     def __getitem__(self, count: int) -> Floats:
         mark, past = divmod(count, self._stride)
         if past == 0:
-            return self._marks[mark]
+            return self._kept[mark]
         if count not in self._stretch:
             self._stretch = {}
-            tables = self._rounds._replace(first=self._marks[mark]).tables(self._budget.renewed())
+            tables = self._rounds._replace(first=self._kept[mark]).tables(self._budget.renewed())
             following = enumerate(islice(tables, 1, self._stride), count - past + 1)
             self._stretch = {number: table.copy() for number, table in following}
         return self._stretch[count]

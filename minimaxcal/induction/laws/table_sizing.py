@@ -21,12 +21,12 @@ from minimaxcal.induction.laws.table_rounds import rounds_cost
 DEPTHS = (1.5, 2, 2.5, 3, 3.5, 4, 4.5, 5, 6, 7, 8, 9, 10, 12, 14, 16)
 _MOST_FORECASTS = 100
 MOST_IN_BLOCK = 8
-# Where forecasts are this many and this close, a ceiling with even windows has tails too steep to settle.
+# Where forecasts are this many and this close, a ceiling with even windows has tails too steep to converge.
 # Each side then gets room by the length of a step inward from it.
 _LOPSIDED_FROM_FORECASTS = 5
 _LOPSIDED_UP_TO_RADIUS = Fraction(1, 10)
 _LARGEST_DENOMINATOR = 2**14
-_LABEL_SECONDS = 5e-6
+_LABEL_SECONDS = 5e-6  # to list the moves of one label
 
 
 class Design(NamedTuple):
@@ -51,45 +51,49 @@ class Designer:
         return self.grid.radius
 
     @cached_property
-    def length(self) -> float:
-        """The scale of the constants."""
-        return self._length(range(len(self.grid)))
+    def constant_scale(self) -> float:
+        """About how large the law's constants are."""
+        return self._scale_of(range(len(self.grid)))
 
     def depth_for(self, gap: float) -> float:
         """The least depth that should bring the constants within `gap` of the best that their blocks give."""
         return next((depth for depth in DEPTHS if self.window_gap(depth) <= gap), DEPTHS[-1])
 
     def window_gap(self, depth: float) -> float:
-        return 0.5 * self.length * math.exp(-depth)
+        """About how much windows of this depth add to the gap between the constants."""
+        return 0.5 * self.constant_scale * math.exp(-depth)
 
     def uppers(self, depth: float) -> Iterator[Design]:
+        """For each way to cut the grid into even blocks, the ceilings; for a single one, its descent too."""
         size = len(self.grid)
         for count in sorted({-(-size // width) for width in self._widths}):
             runs = [range(size * i // count, size * (i + 1) // count) for i in range(count)]
             blocks = tuple(self.ceiling_block(run, depth) for run in runs)
             if not all(map(_in_range, blocks)):
                 continue
-            loss = sum(self._length(run) * (0.9 * len(run) ** -0.27 + 0.2 * math.exp(-depth)) for run in runs)
-            sweeps = [self.rounds(block, depth + 1) for block in blocks]
-            yield Design(blocks, depth, (0,) * count, loss, self._cost(blocks, sweeps))
+            loss = sum(
+                self._scale_of(run) * (0.9 * len(run) ** -0.27 + 0.2 * math.exp(-depth)) for run in runs
+            )
+            iterations = [self.rounds(block, depth + 1) for block in blocks]
+            yield Design(blocks, depth, (0,) * count, loss, self._cost(blocks, iterations))
             if self.free and count == 1:
                 rounds = self.rounds(blocks[0], depth) // 2
-                cost = self._cost(blocks, [sweeps[0] + rounds])
-                yield Design(blocks, depth, (rounds,), loss - 0.002 * self.length, cost)
+                cost = self._cost(blocks, [iterations[0] + rounds])
+                yield Design(blocks, depth, (rounds,), loss - 0.002 * self.constant_scale, cost)
 
     def lowers(self, depth: float) -> Iterator[Design]:
         for runs in self._floor_runs:
             blocks = tuple(self._floor_block(run, depth) for run in runs)
             if all(map(_in_range, blocks)):
                 rounds = tuple(self.rounds(block, depth) for block in blocks)
-                gain = sum(self._length(run) * len(run) ** -0.27 for run in runs)
+                gain = sum(self._scale_of(run) * len(run) ** -0.27 for run in runs)
                 cost = self._cost(blocks, rounds)
                 yield Design(blocks, depth, rounds, -gain * (1 - 0.5 * math.exp(-depth)), cost)
 
     def floors(self, design: Design) -> tuple[Floor, ...]:
         """The last floor must end on a coin that is a whole radius from the grid. The others may stop."""
         *others, last = design.blocks
-        endings = tuple(coin for coin in self._widest if last.coins[0] <= coin <= last.coins[1])
+        endings = tuple(coin for coin in self._worst_coins if last.coins[0] <= coin <= last.coins[1])
         if self.free:
             last = last._replace(coins=(Fraction(0), Fraction(1)))
         stopping = (Floor(block, self.radius, block.coins) for block in others)
@@ -156,11 +160,12 @@ class Designer:
         return [[side(float(1 - point)), side(float(point))] for point in self.grid]
 
     @cached_property
-    def _lengths(self) -> list[float]:
+    def _scales(self) -> list[float]:
+        """Each forecast's part of `constant_scale`: its outcome's variance, over twice the radius."""
         return [float(point) * (1 - float(point)) / (2 * float(self.radius)) for point in self.grid]
 
-    def _length(self, run: Iterable[int]) -> float:
-        return sum(self._lengths[i] for i in run)
+    def _scale_of(self, run: Iterable[int]) -> float:
+        return sum(self._scales[i] for i in run)
 
     @cached_property
     def _widths(self) -> range:
@@ -170,7 +175,7 @@ class Designer:
         return range(1, min(len(self.grid), MOST_IN_BLOCK if self.free else 1) + 1)
 
     @cached_property
-    def _widest(self) -> dict[Fraction, None]:
+    def _worst_coins(self) -> dict[Fraction, None]:
         """The coins that are a whole radius from the grid, in order."""
         cells = zip(self.grid, pairwise(self.grid.edges), strict=True)
         return dict.fromkeys(end for point, cell in cells for end in cell if abs(end - point) == self.radius)
@@ -181,17 +186,17 @@ class Designer:
         size = len(self.grid)
         if not self._widths:
             return []
-        widest = [edge in self._widest for edge in self.grid.edges]
+        is_worst = [edge in self._worst_coins for edge in self.grid.edges]
         usable = [point.denominator <= _LARGEST_DENOMINATOR for point in self.grid]
         if not self.free:
-            last = max(range(size), key=lambda i: (widest[i] + widest[i + 1], -self._lengths[i]))
+            last = max(range(size), key=lambda i: (is_worst[i] + is_worst[i + 1], -self._scales[i]))
             return [[range(i, i + 1) for i in [*(i for i in range(size) if i != last and usable[i]), last]]]
         choices = []
         for width in self._widths:
             runs = [range(first, first + width) for first in range(size - width + 1)]
-            runs = [run for run in runs if sum(widest[run.start : run.stop + 1]) > 1]
+            runs = [run for run in runs if sum(is_worst[run.start : run.stop + 1]) > 1]
             if runs := [run for run in runs if all(usable[run.start : run.stop])]:
-                choices.append([max(runs, key=self._length)])
+                choices.append([max(runs, key=self._scale_of)])
         return choices
 
 

@@ -1,6 +1,6 @@
 """The expected ECE on one fixed sequence of outcomes, of a forecaster that ignores its own draws.
 
-Its mixes are then fixed too, and its draws independent. So `G(d)` is `(1 - d) A - d B`, where the *counts* `A`
+Its mixes are then fixed too, and its draws independent. So `G(d)` is `(1 - d) A - d B`, where the counts `A`
 and `B` of the draws of `d` on wet and on dry days are independent sums of coins. ECE needs only their laws.
 """
 
@@ -15,7 +15,8 @@ from minimaxcal.core import progress
 from minimaxcal.core.arrays import Array
 from minimaxcal.core.budget import Cost, check_budget
 from minimaxcal.core.rationals import Rational, to_fraction
-from minimaxcal.games.calibration import CalibrationGame
+from minimaxcal.games.calibration import CalibrationGame, settles_biases
+from minimaxcal.games.transition import DynamicGame
 from minimaxcal.players.machine import Machine
 from minimaxcal.players.positions import Positions
 
@@ -36,8 +37,10 @@ class IndependentDraws:
         self._game, self._coins, self.exact = game, coins, exact
 
     @classmethod
-    def of(cls, game: CalibrationGame, forecaster: Machine, adversary: Machine) -> "IndependentDraws | None":
-        """None if the adversary randomises, or if either side's next state depends on what is drawn."""
+    def of(cls, game: DynamicGame, forecaster: Machine, adversary: Machine) -> "IndependentDraws | None":
+        """None unless the measure is ECE, the outcomes are sure, and no side's state follows the draws."""
+        if not settles_biases(game) or game.rules.contexts:
+            return None
         positions = Positions(game.rules, forecaster, adversary)
         position = positions.start
         coins: list[list[list[Rational]]] = [[[], []] for _ in game.grid]

@@ -13,7 +13,6 @@ from minimaxcal.core.arrays import Array, distinct_rows
 from minimaxcal.core.budget import Budget
 from minimaxcal.core.errors import TooLargeError
 from minimaxcal.core.rationals import to_fraction
-from minimaxcal.games.calibration import settles_biases
 from minimaxcal.games.repeated import RepeatedGame
 from minimaxcal.induction.one_round.backups import PURE
 from minimaxcal.induction.passes.general import costs
@@ -87,8 +86,7 @@ def _best_sequence(
     game, forecaster, end = stepper.game, stepper.forecaster, stepper.work + work / 6
     evaluated = []
     for sequence in sequences:
-        has_biases = settles_biases(game) and not game.rules.contexts
-        if has_biases and (draws := IndependentDraws.of(game, forecaster, stepper.adversary(sequence))):
+        if draws := IndependentDraws.of(game, forecaster, stepper.adversary(sequence)):
             error = draws.bounds()[0]
         else:
             (spread,) = deque(follow(stepper, sequence, work), maxlen=1)

@@ -104,6 +104,9 @@ class _Growth:
         self._simplifier, self._steps = simplifier, simplifier.distinct_steps.columns
         # The number of states in each round, by horizon; None if they are too many to list.
         self._counts: dict[int, Array | None] = {0: np.ones(1)}
+        # How far apart each coordinate's steps lie, in multiples of their common divisor.
+        offsets = self._steps - self._steps.min(axis=1, keepdims=True)
+        self._spans = (offsets.max(axis=1) // np.maximum(np.gcd.reduce(offsets, axis=1), 1)).tolist()
         sample = self._steps[:, :: self._steps.shape[1] // _MOST_DEGREE + 1].astype(object)
         for block in simplifier.blocks:  # only the gaps count
             sample[block] = sample[block] - sample[block][0]
@@ -132,13 +135,15 @@ class _Growth:
         # The rounds share the states as they do in the longest game that was listed.
         share = np.interp(t / horizon * longest, range(longest + 1), counts[longest]) / counts[longest].sum()
         logarithm = self._log_total(counts, horizon) + math.log(share * longest) - math.log(horizon)
-        unmerged, simplifier = multisets(t, self._steps.shape[1]), self._simplifier
-        states = min(math.exp(max(min(logarithm, math.log(_HUGE)), 0)), unmerged)
+        # There are no more sums than choices of steps, or than points in the box that holds them.
+        box = _exp(sum(math.log(t * span + 1) for span in self._spans))
+        most, simplifier = min(multisets(t, self._steps.shape[1]), box), self._simplifier
+        states = min(_exp(max(logarithm, 0)), most)
         if longest > _TOO_SHORT_ROUNDS or not simplifier.blocks:
             return states
         # Such short games drop nearly every gap between coordinates, so they say little of longer ones.
-        boxed = math.exp(min(simplifier.log_gaps(min(t, horizon - t)), math.log(_HUGE)))
-        return max(states, min(unmerged, boxed) / simplifier.symmetries.size)
+        gaps = _exp(simplifier.log_gaps(min(t, horizon - t)))
+        return max(states, min(most, gaps) / simplifier.symmetries.size)
 
     def _count(self, horizon: int) -> Array | None:
         if horizon not in self._counts:
@@ -213,4 +218,8 @@ def multisets(size: int, kinds: int) -> float:
     """The ways to share out `size` rounds among so many kinds of move."""
     small, large = sorted((size, kinds - 1))
     logarithm = sum(math.log(large + i) - math.log(i) for i in range(1, small + 1))
+    return _exp(logarithm)
+
+
+def _exp(logarithm: float) -> float:
     return math.exp(min(logarithm, math.log(_HUGE)))

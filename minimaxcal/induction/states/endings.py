@@ -1,6 +1,5 @@
 """What is paid in final states, in floats with a bound on the error. Every compiled pass asks here."""
 
-import threading
 from fractions import Fraction
 
 import numpy as np
@@ -10,6 +9,7 @@ from minimaxcal.core.errors import InputError
 from minimaxcal.core.rationals import ROUNDING, nearest_float
 from minimaxcal.games.measures.vectorized import LARGEST_TOTAL, VectorizedTotal, conditioned_error
 from minimaxcal.games.repeated import Rules
+from minimaxcal.runtime.threads import PicklableLock
 
 _ARRAY_SECONDS = 8e-9  # per state and coordinate
 _PYTHON_SECONDS = 3e-6
@@ -43,7 +43,7 @@ class Endings:
         if measure.seconds:
             self.seconds += measure.seconds(rules.dimension, rules.horizon)
         self.error = Fraction(0)
-        self._lock = threading.Lock()
+        self._lock = PicklableLock()
 
     def totals(self, states: NDArray[np.int64]) -> NDArray[np.float64]:
         """For each row, a state as `Rules.step` sums them. Rows of Python's long integers work too."""

@@ -11,17 +11,18 @@ from minimaxcal.induction.passes.lattice.plans import LatticePlan, worst_case_pa
 from minimaxcal.players.machine import Machine
 from minimaxcal.players.sides import Adversary, Forecaster
 from minimaxcal.result import Result, proven
-from minimaxcal.solvers.question import Engine, Question
+from minimaxcal.solvers.question import Question, SumEngine
 
 _FEWEST_ROUNDS_A_FORECAST = 4
 
 
 def reaches_most_biases(question: Question) -> bool:
     """Whether the game is long for its grid. In a shorter one, a forecaster reaches few of the states."""
-    return question.game.horizon >= _FEWEST_ROUNDS_A_FORECAST * question.game.rules.shape[0]
+    rules = question.game.rules
+    return rules.horizon >= _FEWEST_ROUNDS_A_FORECAST * rules.shape_at(rules.start)[0]
 
 
-class ByBiasLattice(Engine):
+class ByBiasLattice(SumEngine):
     name = "lattice"
     promised_width = DEFAULT_WIDTH
 

@@ -4,7 +4,6 @@ from functools import cached_property
 from typing import cast
 
 from minimaxcal.core.budget import Budget, Cost
-from minimaxcal.games.calibration import settles_biases
 from minimaxcal.games.repeated import FLOAT_NOTE
 from minimaxcal.induction.brackets import DEFAULT_WIDTH
 from minimaxcal.induction.passes.independent_draws import IndependentDraws
@@ -12,13 +11,13 @@ from minimaxcal.players.machine import Machine
 from minimaxcal.players.sides import bind
 from minimaxcal.players.user_strategies import BadMixError
 from minimaxcal.result import Result, proven
-from minimaxcal.solvers.question import Engine
+from minimaxcal.solvers.question import SumEngine
 
 # Only playing the sequence shows whether the draws are ignored, and this many rounds take about a minute.
 _LONGEST_HORIZON = 10**6
 
 
-class ByIndependentDraws(Engine):
+class ByIndependentDraws(SumEngine):
     job = "The error on one sequence"
     promised_width = DEFAULT_WIDTH
 
@@ -46,7 +45,7 @@ class ByIndependentDraws(Engine):
     @cached_property
     def _draws(self) -> IndependentDraws | None:
         game, forecaster, adversary = self.game, self.question.forecaster, self.question.adversary
-        if not (forecaster and adversary and settles_biases(game) and game.horizon <= _LONGEST_HORIZON):
+        if not (forecaster and adversary and game.horizon <= _LONGEST_HORIZON):
             return None
         try:
             return IndependentDraws.of(game, forecaster, adversary)

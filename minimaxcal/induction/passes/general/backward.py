@@ -3,7 +3,6 @@
 import math
 from collections import deque
 from collections.abc import Callable, Iterator
-from functools import cached_property
 from typing import Any, Generic, TypeVar
 
 from gmpy2 import mpq
@@ -44,9 +43,10 @@ class GeneralPass(Valuation, Generic[_Rounds]):
         self._job = f"Backward induction for {self.transition.label}"
         self._remedy = FIXED_REMEDY if self.positions.forecaster or self.positions.adversary else _REMEDY
         self._sizes, self.seconds = costs.Sizes(), 0.0
+        self._layers: dict[int, Any] = {}
 
     def solve(self) -> Result:
-        (root,) = deque(self._sweep(self._budget), maxlen=1)
+        (root,) = deque(self._valued_layers(self._budget), maxlen=1)
         value, error, payment = mpq(root.values[0]), mpq(root.error), self.game.rules.payment
         result = proven(
             payment(value - error),
@@ -61,19 +61,23 @@ class GeneralPass(Valuation, Generic[_Rounds]):
     def values(self, t: int, positions: list[Position]) -> list[Rational]:
         return self.rounds.find(self.layers, t, positions)
 
-    @cached_property
+    @property
     def layers(self) -> dict[int, Any]:
-        """Every layer's values, by the rounds played."""
+        """Every layer's values, by the rounds played. Once they are found, a pickle holds them too."""
+        self._layers = self._layers or self._every_layer()
+        return self._layers
+
+    def _every_layer(self) -> dict[int, Any]:
         with spending_from(self._budget.renewed()) as budget:
             budget.require(
                 f"The strategies for {self.transition.label}, which keep every round's values,",
                 _REMEDY,
                 memory=self._sizes.total * self.rounds.kept_bytes + self._sizes.rounds * costs.round_bytes(0),
             )
-            kept = map(self.rounds.searchable, self._sweep(budget, keeping=True))
+            kept = map(self.rounds.searchable, self._valued_layers(budget, keeping=True))
             return dict(zip(range(self.rounds.last, self.rounds.first - 1, -1), kept, strict=True))
 
-    def _sweep(self, budget: Budget, *, keeping: bool = False) -> Iterator[Valued]:
+    def _valued_layers(self, budget: Budget, *, keeping: bool = False) -> Iterator[Valued]:
         """Each round's values, from the last to the first."""
         rounds, first, last = self.rounds, self.rounds.first, self.rounds.last
         saved = rounds.saved_work() if is_checkpointing() and not keeping else SavedWork()
@@ -83,7 +87,7 @@ class GeneralPass(Valuation, Generic[_Rounds]):
             def following(layer: Layer) -> Layer:
                 if layer.t - first == self._sizes.rounds:  # it is listed for the first time
                     self._sizes = saved.sizes = self._sizes.with_round(len(layer.keys))
-                    self._require(layer, budget)
+                    self._require_affordable(layer, budget)
                     advance(1)
                 return rounds.following(layer, saved)
 
@@ -106,7 +110,7 @@ class GeneralPass(Valuation, Generic[_Rounds]):
             except MemoryError:
                 raise TooLargeError(f"{self._job} needs more memory than there is. {self._remedy}") from None
 
-    def _require(self, layer: Layer, budget: Budget) -> None:
+    def _require_affordable(self, layer: Layer, budget: Budget) -> None:
         """Refuse once the growth that has been measured points too far."""
         if (each := self.rounds.position_cost(layer, self._sizes)) is None:
             return

@@ -7,7 +7,7 @@ from minimaxcal.core.budget import Cost
 from minimaxcal.core.quantities import capped_power
 from minimaxcal.core.rationals import nearest_float
 from minimaxcal.games.repeated import Rules
-from minimaxcal.induction.states.census import census
+from minimaxcal.induction.states.census import Census, census, sure_share
 from minimaxcal.induction.states.endings import Endings
 from minimaxcal.induction.states.keys import Packing
 from minimaxcal.induction.states.simplifying import Simplifier
@@ -32,7 +32,7 @@ _WORKING_BYTES = 48
 _PIECES_BYTES = 2e7
 _TREND_POSITIONS = 2e7
 # With neither side fixed, this much work shows the growth.
-_TREND_SECONDS = 1.0
+TREND_SECONDS = 1.0
 # Growth slows, so it is extrapolated with this share of the degree so far.
 _TREND_SHARE = 0.7
 # The bounds are about this far apart, as a share of the largest total.
@@ -51,6 +51,16 @@ class Sizes(NamedTuple):
     def with_round(self, positions: int) -> "Sizes":
         return Sizes(self.rounds + 1, self.total + positions, positions, self.last)
 
+    def trend(self, rounds: float, degree_share: float = 1) -> tuple[float, float]:
+        """The positions of so many more rounds, and of the last of them, if they follow a power of the round.
+
+        The power is this share of the one that fits the last two rounds.
+        """
+        size, listed = self.last, self.rounds
+        degree = degree_share * max(math.log(size / self.previous), 0) / math.log(listed / (listed - 1))
+        largest = size * capped_power(1 + rounds / listed, degree, HUGE)
+        return (largest * (listed + rounds) - size * listed) / (degree + 1), largest
+
 
 class PositionCost(NamedTuple):
     """What one position needs, in a pass that finds out how many there are as it lists them."""
@@ -62,6 +72,8 @@ class PositionCost(NamedTuple):
     trend_positions: float = _TREND_POSITIONS
     # Whether they are known to double in each round.
     doubles: bool = False
+    # What was estimated before any was listed. Growth is extrapolated no further than that.
+    census: Census = Census(HUGE, HUGE, HUGE)
 
 
 def fits_floats(rules: Rules) -> bool:
@@ -82,12 +94,15 @@ def of_free_game(simplifier: Simplifier) -> Cost:
         seconds += last * Endings(rules).seconds
     memory = min(largest * held_bytes(key_bytes), states * (key_bytes + _WORKING_BYTES))
     memory += simplifier.moves * simplifier.width * _TABLE_BYTES
-    return Cost(memory + min(_PIECES_BYTES, states * simplifier.moves * 100), seconds, states)
+    memory += min(_PIECES_BYTES, states * simplifier.moves * 100)
+    return Cost(memory, seconds, states, sure_share=sure_share(rules, simplifier.symmetries))
 
 
-def of_free_position(simplifier: Simplifier, listed_bytes: float) -> PositionCost:
-    seconds = _free_seconds(simplifier)
-    return PositionCost(seconds, listed_bytes + _WORKING_BYTES, trend_positions=_TREND_SECONDS / seconds)
+def of_free_position(simplifier: Simplifier, key_bytes: float) -> PositionCost:
+    seconds, estimated = _free_seconds(simplifier), census(simplifier.rules, simplifier.symmetries)
+    return PositionCost(
+        seconds, key_bytes + _WORKING_BYTES, trend_positions=TREND_SECONDS / seconds, census=estimated
+    )
 
 
 def of_fixed_position(
@@ -108,16 +123,15 @@ def still_to_come(sizes: Sizes, left: int, each: PositionCost) -> tuple[float, f
     # Settled signs may thin out the later rounds, so only the first half of them is counted.
     states, largest = size * rounds / 2, float(size)
     if sizes.total > each.trend_positions and played > 2:
-        degree = _TREND_SHARE * max(math.log(size / sizes.previous), 0) / math.log(played / (played - 1))
-        largest = size * capped_power(1 + rounds / 2 / played, degree, HUGE)
-        states = max(states, (largest * (played + rounds / 2) - size * played) / (degree + 1))
+        trend, largest = sizes.trend(rounds / 2, _TREND_SHARE)
+        states = max(states, trend)
     if each.doubles:
         largest = max(
             largest,
             size * capped_power(2, (rounds - 1) / 2, HUGE),
             capped_power(2, rounds + played - 2, HUGE),
         )
-    return min(max(states, largest), HUGE), min(largest, HUGE)
+    return min(max(states, largest), each.census.total), min(largest, each.census.largest)
 
 
 def round_bytes(arrays: float) -> float:

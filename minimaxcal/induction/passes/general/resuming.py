@@ -27,7 +27,7 @@ class SavedWork:
     def __init__(self, simplifier: Simplifier | None = None) -> None:
         self._key, self._stage = None, Stage(None)
         if simplifier:
-            self._key, cost = f"general {simplifier.rules.label}", costs.of_free_game(simplifier)
+            self._key, cost = f"general {simplifier.rules.label}", costs.of_free_game(simplifier).at_least
             self._stage = Stage(self._key, cost.memory, cost.seconds)
             # They decide which states are listed, and a measure's vertices can change them.
             require_unchanged(f"{self._key}, symmetries", repr(simplifier.symmetries), "the measure")

@@ -160,9 +160,8 @@ class SumRounds(Rounds):
         return saved
 
     def position_cost(self, layer: Layer, sizes: costs.Sizes) -> costs.PositionCost | None:
-        listed_bytes = layer.bytes / len(layer.keys)
         if not (self.sides and layer.sides):
-            return None if is_counted(self.rules) else costs.of_free_position(self.simplifier, listed_bytes)
+            return self._free_position
         (forecaster, adversary), summaries = self.sides.machines, len(layer.sides.summaries)
         if forecaster:
             doubles = not adversary and forecaster.remembers_outcomes and self.rules.shape[1] > 1
@@ -170,7 +169,13 @@ class SumRounds(Rounds):
             has_doubled = summaries.bit_length() > max(sizes.rounds - 1, _DOUBLINGS)
             doubles = bool(adversary and adversary.remembers_outcomes and has_doubled)
         asking = self.sides.seconds * summaries / len(layer.keys)
+        listed_bytes = layer.bytes / len(layer.keys)
         return costs.of_fixed_position(self.simplifier, listed_bytes, asking, doubles=doubles)
+
+    @cached_property
+    def _free_position(self) -> costs.PositionCost | None:
+        key_bytes = 8 * self.packing.words()
+        return None if is_counted(self.rules) else costs.of_free_position(self.simplifier, key_bytes)
 
     def searchable(self, valued: Valued) -> "_Searchable":
         return _Searchable(self, valued)

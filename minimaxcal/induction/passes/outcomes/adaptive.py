@@ -8,6 +8,7 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from minimaxcal.core.arrays import Array
+from minimaxcal.core.budget import Budget, spending_from
 from minimaxcal.core.mixes import Mix, pure_mix
 from minimaxcal.induction.passes.outcomes.backing_up import NO_VALUES, Children, back_up
 from minimaxcal.induction.passes.outcomes.cells import Cells
@@ -23,12 +24,13 @@ from minimaxcal.induction.passes.outcomes.grouping import (
     next_shapes,
 )
 from minimaxcal.induction.passes.outcomes.walk import NODE_CELLS, OutcomeWalk
+from minimaxcal.players.array_forms import ArrayForm
 from minimaxcal.players.machine import Machine
 
 _NO_GAPS = np.empty(0)
 # With at most so many actions, trying them all in the last round costs less than grouping its nodes.
-_MOST_UNSORTED_ACTIONS = 5
-_REMEMBERED_PLANS = 1024
+_MOST_UNGROUPED_ACTIONS = 5
+_CACHED_ROUTES = 1024
 
 
 class Choices(NamedTuple):
@@ -39,7 +41,7 @@ class Choices(NamedTuple):
     children: Array
 
 
-class OutcomePlan(NamedTuple):
+class BestOutcomes(NamedTuple):
     """The values of a root's cells, and the best outcomes from it on. The last level may have no choices."""
 
     values: Array
@@ -47,7 +49,7 @@ class OutcomePlan(NamedTuple):
     choices: list[Choices]
 
 
-class Planner:
+class AdaptiveWalk:
     """Walks the sequences of outcomes depth first, many nodes at a time.
 
     The first rounds are taken whole, and their choices kept. A round that is too large for that is cut into
@@ -58,28 +60,31 @@ class Planner:
         self._cells, self._walk = cells, walk
         self._last = cells.rules.horizon - 1
         self._actions = cells.rules.shape[0]
-        self._skips_last = cells.simplifier.pays_all and 2 <= self._actions <= _MOST_UNSORTED_ACTIONS
+        # Whether the last round is valued inside the kernel of the one before it.
+        self._folds_last_round = cells.simplifier.pays_all and 2 <= self._actions <= _MOST_UNGROUPED_ACTIONS
 
-    def whole_plan(self, rows: Array, *, mirrored: bool) -> OutcomePlan:
-        """The plan from the start. With `mirrored`, both first outcomes are as good, and 0 is played."""
+    def from_start(self, rows: Array, *, mirrored: bool) -> BestOutcomes:
+        """With `mirrored`, both first outcomes are as good, and 0 is played."""
         start = RoundNodes.root(0, rows, np.zeros(1))
         if not mirrored:
-            return self.plan(start)
+            return self.from_node(start)
         mixes = self._walk.mixes(rows)
         played = np.flatnonzero(mixes[:, 0])
         moves, pays = (table[0, played, 0] for table in self._cells.fill_round(0, played))
         cells, places = np.unique(moves, return_inverse=True)
-        rest = self.plan(RoundNodes.root(1, self._walk.branches(rows, mixes, np.zeros(1, np.int32)), cells))
+        rest = self.from_node(
+            RoundNodes.root(1, self._walk.branches(rows, mixes, np.zeros(1, np.int32)), cells)
+        )
         value = math.fsum(mixes[played, 0] * (pays + rest.values[places]))
         first = Choices(np.zeros(1, dtype=int), np.array([False]), np.array([[0], [-1]]))
-        return OutcomePlan(np.array([value]), [start, *rest.levels], [first, *rest.choices])
+        return BestOutcomes(np.array([value]), [start, *rest.levels], [first, *rest.choices])
 
-    def plan(self, start: RoundNodes) -> OutcomePlan:
-        kept = OutcomePlan(NO_VALUES, [], [])
+    def from_node(self, start: RoundNodes) -> BestOutcomes:
+        kept = BestOutcomes(NO_VALUES, [], [])
         _, values = self._values(start, kept)
         return kept._replace(values=values)
 
-    def _values(self, level: RoundNodes, kept: OutcomePlan | None) -> tuple[Array, Array]:
+    def _values(self, level: RoundNodes, kept: BestOutcomes | None) -> tuple[Array, Array]:
         """The offset of each node's values, and those values."""
         walk = self._walk
         grouped = Grouped.of(level, walk.mixes(level.rows))
@@ -96,15 +101,15 @@ class Planner:
                 0, Choices(grouped.offsets, gaps > 0, np.array([places, level.nodes + places]))
             )
         else:
-            values = walk.room(level.t, size)
+            values = walk.scratch(level.t, size)
             # A piece is cut for the sake of its children's room.
-            childless = not kept and level.t + self._skips_last >= self._last
+            childless = not kept and level.t + self._folds_last_round >= self._last
             spans = grouped.spans(1 if childless else pieces)
             walk.each(partial(self._value_piece, grouped, values, _NO_GAPS, None), spans)
         return grouped.offsets, values
 
     def _value_piece(
-        self, grouped: Grouped, values: Array, gaps: Array, kept: OutcomePlan | None, span: Span
+        self, grouped: Grouped, values: Array, gaps: Array, kept: BestOutcomes | None, span: Span
     ) -> None:
         (groups, nodes), t = grouped.piece(span), grouped.level.t
         shapes, count = next_shapes(self._cells, grouped.level, groups), 2 * len(nodes)
@@ -113,7 +118,7 @@ class Planner:
             self._walk.report(len(nodes))
         else:
             rows = self._walk.branches(grouped.level.rows, grouped.mixes, nodes)
-            if self._skips_last and t + 1 == self._last and not kept:
+            if self._folds_last_round and t + 1 == self._last and not kept:
                 everything = np.array([[0, (1 << self._actions) - 1, count, 0, 0]])
                 enter_moves(self._cells, t + 1, everything, Shapes.of(shapes.cells))
                 children = Children(shapes, np.arange(count), last_mixes=self._walk.mixes(rows))
@@ -127,64 +132,55 @@ class Planner:
         back_up(grouped, self._cells, groups, nodes, children, values, gaps)
 
 
-class Solved(NamedTuple):
-    """A pass's cells and first plan, and a way to make the plan from any later node."""
+class BestOutcomesAdversary(Machine):
+    """Plays the choices that were kept. Where they end, the rest of the game is solved from that node.
 
-    cells: Cells
-    plan: OutcomePlan
-    plan_from: Callable[[RoundNodes], OutcomePlan]
-
-
-class Reply(Machine):
-    """Plays a plan's choices. Where a plan ends, the rest of the game from that node is solved on demand.
-
-    The state is the nodes at which plans have ended, the rounds played in this plan, the node and the cell.
-    It is None after a move that the pass did not have to value, and the adversary then plays 0.
+    The state is the route of nodes at which choices have ended, the rounds played since, the node and the
+    cell. It is None after a move that the pass did not have to value, and the adversary then plays 0.
     """
 
     start = ((), 0, 0, 0)
 
-    def __init__(self, solve: Callable[[], Solved], solved: Solved) -> None:
-        self._solve = solve
-        vars(self)["_solved"] = solved
+    def __init__(self, cells: Cells, first: BestOutcomes, form: ArrayForm, budget: Budget) -> None:
+        self._cells, self._first, self._form, self._budget = cells, first, form, budget
 
     @cached_property
-    def _solved(self) -> Solved:
-        """A pass is not pickled, so a copy runs it again."""
-        return self._solve()
-
-    @cached_property
-    def _plan(self) -> Callable[[tuple[int, ...]], OutcomePlan]:
-        @lru_cache(_REMEMBERED_PLANS)
-        def plan(route: tuple[int, ...]) -> OutcomePlan:
+    def _best_after(self) -> Callable[[tuple[int, ...]], BestOutcomes]:
+        @lru_cache(_CACHED_ROUTES)
+        def best_after(route: tuple[int, ...]) -> BestOutcomes:
             if not route:
-                return self._solved.plan
-            level, node = plan(route[:-1]).levels[-1], route[-1]
-            return self._solved.plan_from(RoundNodes.root(level.t, level.rows[node:], level.cells_of(node)))
+                return self._first
+            level, node = best_after(route[:-1]).levels[-1], route[-1]
+            root = RoundNodes.root(level.t, level.rows[node:], level.cells_of(node))
+            with spending_from(self._budget.renewed()) as budget:
+                walk = OutcomeWalk(
+                    self._cells.rules, self._form, budget, lambda _: None, 0, watches_pace=False
+                )
+                return AdaptiveWalk(self._cells, walk).from_node(root)
 
-        return plan
+        return best_after
 
     def mix(self, state: Any) -> Mix:
         if state is None:
             return pure_mix(0, 2)
         route, depth, node, cell = state
-        plan = self._plan(route)
-        place = np.flatnonzero(plan.levels[depth].cells_of(node) == cell)[0]
-        choices = plan.choices[depth]
+        best = self._best_after(route)
+        place = np.flatnonzero(best.levels[depth].cells_of(node) == cell)[0]
+        choices = best.choices[depth]
         return pure_mix(int(choices.wet[choices.offsets[node] + place]), 2)
 
     def advance(self, state: Any, x: int, y: int) -> Hashable:
         if state is None:
             return None
         route, depth, node, cell = state
-        plan = self._plan(route)
-        if depth + 1 == len(plan.levels) or (child := int(plan.choices[depth].children[y, node])) < 0:
+        best = self._best_after(route)
+        if depth + 1 == len(best.levels) or (child := int(best.choices[depth].children[y, node])) < 0:
             return None
-        cell = int(self._solved.cells.rounds[plan.levels[depth].t].tables.moves[cell, x, y])
-        if cell not in plan.levels[depth + 1].cells_of(child):
+        cell = int(self._cells.rounds[best.levels[depth].t].tables.moves[cell, x, y])
+        if cell not in best.levels[depth + 1].cells_of(child):
             return None
         return (
             (route, depth + 1, child, cell)
-            if depth + 1 < len(plan.choices)
+            if depth + 1 < len(best.choices)
             else ((*route, child), 0, 0, cell)
         )

@@ -1,7 +1,6 @@
 """The game's states, numbered round by round as play reaches them, and the moves between them."""
 
 from fractions import Fraction
-from threading import Lock
 from typing import NamedTuple
 
 import numpy as np
@@ -12,11 +11,12 @@ from minimaxcal.core.errors import TooLargeError
 from minimaxcal.core.rationals import nearest_float
 from minimaxcal.games.repeated import Rules
 from minimaxcal.games.vector import Steps, VectorRules
-from minimaxcal.induction.passes.outcomes.costs import splits
+from minimaxcal.induction.passes.outcomes.costs import splits_by_forecast
 from minimaxcal.induction.states.endings import Endings
 from minimaxcal.induction.states.key_table import KeyTable
 from minimaxcal.induction.states.keys import Packing
 from minimaxcal.induction.states.simplifying import Simplifier
+from minimaxcal.runtime.threads import PicklableLock
 
 _LARGEST_PAYMENT = 1e290
 _MOVES_AT_ONCE = 1 << 15
@@ -53,7 +53,7 @@ class Cells:
     """
 
     def __init__(self, rules: Rules) -> None:
-        self.rules, self.simplifier, self._lock = rules, Simplifier(rules), Lock()
+        self.rules, self.simplifier, self._lock = rules, Simplifier(rules), PicklableLock()
         self._packing = Packing(*self.simplifier.bounds(), self.simplifier.dtype)
         self._actions = rules.shape[0]
         self._endings, self._finals, self._totals = (
@@ -119,7 +119,7 @@ def parts_of(rules: Rules) -> list[tuple[int, Rules]]:
 
     Under ECE a part is one bias. Its first action stands for all other forecasts.
     """
-    if not splits(rules):
+    if not splits_by_forecast(rules):
         return [(-1, rules)]
     tables = ([[(0,), (0,)], [(-point,), (rules.scale - point,)]] for point in rules.points)
     return list(enumerate(VectorRules(Steps(t, rules.scale), rules.horizon, rules.measure) for t in tables))

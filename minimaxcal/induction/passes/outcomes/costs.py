@@ -19,12 +19,13 @@ LONGEST_WALK = 45
 
 _PROBED_STATES = 8192
 # Some sequences may share a state. The states still count as doubling if each round multiplies them by this.
-_GEOMETRIC = 1.4
+_LEAST_DOUBLING_FACTOR = 1.4
 _SAMPLED_SEQUENCES = 8
 # A sample stops counting at a shape of this size, and takes later ones to go on doubling.
 _MOST_SAMPLED_CELLS = 20_000
 # What a user's functions are taken to need for one node. The walk times itself, and gives up if it must.
 _GUESSED_NODE_SECONDS = 1e-7
+# Valuing one move of one of a node's cells.
 _MOVE_SECONDS = 6e-10
 # Entering one of a cell's moves in its tables.
 _NEW_MOVE_SECONDS = 3e-7
@@ -48,7 +49,7 @@ def states_double(machine: Machine, rules: Rules) -> bool:
         ys = np.arange(outcomes).repeat(len(rows))
         rows = distinct_rows(form.advance(np.tile(rows, (outcomes, 1)), 0, 0 * ys, ys))[0]
         sizes.append(len(rows))
-    return sizes[-1] >= _GEOMETRIC**2 * sizes[-3]
+    return sizes[-1] >= _LEAST_DOUBLING_FACTOR**2 * sizes[-3]
 
 
 def mirrored_form(rules: Rules, machine: Machine, form: ArrayForm) -> ArrayForm | None:
@@ -59,7 +60,7 @@ def mirrored_form(rules: Rules, machine: Machine, form: ArrayForm) -> ArrayForm 
     return checking if first == first[::-1] else None
 
 
-def splits(rules: Rules) -> bool:
+def splits_by_forecast(rules: Rules) -> bool:
     """Whether the expected payment on a sequence is a sum over the forecasts."""
     return rules.grid is not None and rules.measure.settles_signs and not rules.measure.counts
 
@@ -71,11 +72,11 @@ def cost_of_walk(game: RepeatedGame, machine: Machine) -> Cost:
     nodes = 2.0 ** (t - bool(mirrored_form(rules, machine, form)))
     census = np.array([states_in_round(game, played) for played in range(game.horizon)], dtype=float)
     if game.adversary == "adaptive":
-        coin = random.Random(0)
-        samples = [list(_sample(simplifier, machine, coin)) for _ in range(_SAMPLED_SEQUENCES)]
+        rng = random.Random(0)
+        samples = [list(_sample(simplifier, machine, rng)) for _ in range(_SAMPLED_SEQUENCES)]
         sizes, moves = np.mean(samples, axis=0).T
         cells = np.minimum(census, nodes * sizes)
-    elif splits(rules):
+    elif splits_by_forecast(rules):
         # A bias is one of about this many after t rounds, and is clamped as the rounds run out.
         scale = min(rules.scale, rules.horizon**2)
         cells = actions * np.minimum((t + 1) * (t + 2) / 2, (rules.horizon - t) * scale + 1)
@@ -91,13 +92,12 @@ def cost_of_walk(game: RepeatedGame, machine: Machine) -> Cost:
     return Cost(float(memory), float(seconds), is_reliable=machine.is_predictable)
 
 
-def _sample(simplifier: Simplifier, machine: Machine, coin: random.Random) -> Iterator[tuple[float, float]]:
+def _sample(simplifier: Simplifier, machine: Machine, rng: random.Random) -> Iterator[tuple[float, float]]:
     """Along a random sequence of outcomes: each round's cells, and their moves."""
-    horizon, steps = simplifier.rules.horizon, simplifier.steps()
-    state, cells, growth = machine.start, 0 * steps[:, :1], 1.0
-    for left in range(horizon - 1, -1, -1):
+    state, cells, growth = machine.start, np.zeros((simplifier.width, 1), simplifier.dtype), 1.0
+    for left in reversed(range(simplifier.rules.horizon)):
         check_budget()
-        played, y = [x for x, p in enumerate(machine.mix(state)) if p], coin.getrandbits(1)
+        played, y = [x for x, p in enumerate(machine.mix(state)) if p], rng.getrandbits(1)
         yield growth * cells.shape[1], growth * cells.shape[1] * max(len(played), 2)
         if not left:
             return
@@ -105,7 +105,8 @@ def _sample(simplifier: Simplifier, machine: Machine, coin: random.Random) -> It
         if cells.shape[1] > _MOST_SAMPLED_CELLS:
             growth *= min(len(played), 2)
         else:
-            after = np.hstack([cells + steps[:, [2 * x + y]] for x in played])
+            moves, count = simplifier.numbers((x, y) for x in played), cells.shape[1]
+            after = simplifier.sums(cells, np.tile(np.arange(count), len(moves)), moves.repeat(count))
             simplifier.simplify(after, left)
             rows = after.T if after.dtype == object else after.T.astype(np.int64)
-            cells = distinct_rows(rows)[0].T.astype(steps.dtype)
+            cells = distinct_rows(rows)[0].T.astype(simplifier.dtype)

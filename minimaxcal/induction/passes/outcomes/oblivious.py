@@ -30,7 +30,7 @@ class WorstSequence(NamedTuple):
     outcomes: tuple[int, ...]
 
 
-class Trial:
+class ObliviousWalk:
     """Carries distributions over cells down the sequences of outcomes, depth first."""
 
     def __init__(self, walk: OutcomeWalk) -> None:
@@ -86,12 +86,12 @@ class Trial:
 
     def _after(self, level: _Level, mixes: Array, first: int, count: int) -> _Level:
         """The children of `count` nodes from `first` on: those of outcome 0, and then those of outcome 1."""
-        t, tiles, last, room = level.t, count // LANES, level.t == self._last, self._walk.room
-        paid, weights = room(("paid", t), 2, count), []
+        t, tiles, last, scratch = level.t, count // LANES, level.t == self._last, self._walk.scratch
+        paid, weights = scratch(("paid", t), 2, count), []
         paid[:] = level.paid[first : first + count]
         for (own, tables), before in zip(self._parts, level.weights, strict=True):
             size = 0 if last else len(tables[t + 1].moves)
-            following = room((own, t), 2, tiles, size, LANES)
+            following = scratch((own, t), 2, tiles, size, LANES)
             _spread(before[first // LANES :][:tiles], mixes, first, own, *tables[t], following, paid)
             weights.append(following.reshape(2 * tiles, size, LANES))
         if last:

@@ -21,18 +21,19 @@ REMEDY = "Lower N or T."
 # A node's state, mix and indices take about as much room and time as this many cells.
 NODE_CELLS = 12
 
-# The cells in a piece of a level, and the most in a level that is taken whole before the work is shared out.
+# A large level is cut into pieces of this many cells.
 _PIECE_CELLS = 1 << 19
+# Levels are taken whole up to this size, and only then shared out among the threads.
 _SHARED_CELLS = 1 << 21
 _PIECES_PER_THREAD = 16
 # A thread's piece has about so many sequences at most, so that an interrupt does not wait long for it.
 _PIECE_SEQUENCES = 1 << 21
 # A form that is slower than this is Python code, in which threads would only get in each other's way.
-_PYTHON_SECONDS = 2e-6
+_COMPILED_NODE_SECONDS = 2e-6
 # A walk's pace is trusted after this long.
 _TIMING_SECONDS = 3
 # It is given up if it would need this many times the time that is left.
-_OVERRUN = 1.5
+_MOST_OVERRUN_FACTOR = 1.5
 
 _Done = TypeVar("_Done")
 
@@ -48,25 +49,25 @@ class OutcomeWalk:
         advance: Advance,
         sequences: float,
         *,
-        timed: bool,
+        watches_pace: bool,
     ) -> None:
-        """With `timed`, the walk is given up as soon as its pace shows that it will not end in time."""
+        """With `watches_pace`, the walk is given up once its pace shows that it will not end in time."""
         self.rules, self.form, self.budget, self._advance = rules, form, budget, advance
-        self._job, self._sequences, self._timed = job_of(rules), sequences, timed
-        self._threads = thread_count() if form.seconds < _PYTHON_SECONDS else 1
-        self._turn = nullcontext() if form.thread_safe else Lock()
-        self._rooms: dict[tuple[int, Hashable], Array] = {}
+        self._job, self._sequences, self._watches_pace = job_of(rules), sequences, watches_pace
+        self._threads = thread_count() if form.seconds < _COMPILED_NODE_SECONDS else 1
+        self._form_lock = nullcontext() if form.thread_safe else Lock()
+        self._scratches: dict[tuple[int, Hashable], Array] = {}
         self._caller, self._lock = get_ident(), Lock()
         self._done = self._reported = self._started = 0.0
 
     def mixes(self, rows: Array) -> Array:
-        with self._turn:
+        with self._form_lock:
             mixes = self.form.mixes(rows, 0)
         return np.ascontiguousarray(mixes.T)
 
     def branches(self, rows: Array, mixes: Array, nodes: Array) -> Array:
         """The rows of `nodes` after outcome 0, and then after outcome 1."""
-        with self._turn:
+        with self._form_lock:
             return self.form.branches(rows, mixes.T, nodes)
 
     def check(self, memory: float) -> None:
@@ -91,12 +92,12 @@ class OutcomeWalk:
                 self.report(0)
         return results
 
-    def room(self, name: Hashable, *shape: int) -> Array:
+    def scratch(self, name: Hashable, *shape: int) -> Array:
         """This thread's array of that name. Fresh ones would cost more in page faults than in use."""
         key, size = (get_ident(), name), math.prod(shape)
-        if key not in self._rooms or len(self._rooms[key]) < size:
-            self._rooms[key] = aligned(size + size // 2)
-        return self._rooms[key][:size].reshape(shape)
+        if key not in self._scratches or len(self._scratches[key]) < size:
+            self._scratches[key] = aligned(size + size // 2)
+        return self._scratches[key][:size].reshape(shape)
 
     def report(self, sequences: float) -> None:
         """Count finished sequences. Only the calling thread shows the progress."""
@@ -106,9 +107,9 @@ class OutcomeWalk:
         if get_ident() == self._caller:
             self._advance(done - self._reported)
             self._reported = done
-        if self._timed and done and (spent := monotonic() - self._started) > _TIMING_SECONDS:
+        if self._watches_pace and done and (spent := monotonic() - self._started) > _TIMING_SECONDS:
             seconds = spent * (self._sequences - done) / done
-            if seconds > _OVERRUN * self.budget.seconds_left:
+            if seconds > _MOST_OVERRUN_FACTOR * self.budget.seconds_left:
                 self.budget.require(self._job, REMEDY, seconds=seconds)
 
 

@@ -1,22 +1,17 @@
 """A forecaster's worst case, with its proven bounds and its adversary."""
 
-from collections.abc import Callable
 from contextlib import suppress
 from fractions import Fraction
-from functools import partial
-from typing import TypeVar
 
 import numpy as np
 
 from minimaxcal.core import progress
-from minimaxcal.core.arrays import Array
 from minimaxcal.core.budget import Budget, spending_from
-from minimaxcal.games.repeated import RepeatedGame, Rules
-from minimaxcal.induction.passes.outcomes.adaptive import OutcomePlan, Planner, Reply, Solved
+from minimaxcal.games.repeated import RepeatedGame
+from minimaxcal.induction.passes.outcomes.adaptive import AdaptiveWalk, BestOutcomesAdversary
 from minimaxcal.induction.passes.outcomes.cells import Cells
 from minimaxcal.induction.passes.outcomes.costs import mirrored_form
-from minimaxcal.induction.passes.outcomes.grouping import RoundNodes
-from minimaxcal.induction.passes.outcomes.oblivious import Trial, WorstSequence
+from minimaxcal.induction.passes.outcomes.oblivious import ObliviousWalk
 from minimaxcal.induction.passes.outcomes.walk import OutcomeWalk
 from minimaxcal.induction.passes.positions import worst_case_result
 from minimaxcal.players.array_forms import ArrayForm, LopsidedError, array_form
@@ -24,59 +19,32 @@ from minimaxcal.players.machine import Machine
 from minimaxcal.result import Result
 from minimaxcal.strategies.adversaries import FixedSequence
 
-_Answer = TypeVar("_Answer")
-
 
 def worst_case(game: RepeatedGame, machine: Machine, budget: Budget) -> Result:
-    rules = game.rules
-    roundings = rules.horizon * (2 * rules.shape[0] + 8)
-    adversary: Machine
-    if game.adversary == "oblivious":
-        trial, found = _played(rules, machine, budget, _tried)
-        total, adversary = found.total, FixedSequence(game, found.outcomes)
-        error = sum(cells.error(roundings + trial.roundings) for cells in trial.cells)
-    else:
-        solved = _played(rules, machine, budget, _solved)
-        total, error = float(solved.plan.values[0]), solved.cells.error(roundings)
-        adversary = Reply(partial(_solved_again, rules, machine, budget), solved)
-    return worst_case_result(game, machine, adversary, Fraction(total), error, exact=machine.exact)
-
-
-def _played(
-    rules: Rules, machine: Machine, budget: Budget, run: Callable[[OutcomeWalk, Array, bool], _Answer]
-) -> _Answer:
-    """Walk half of the sequences if the mirror allows it, and otherwise all."""
-
-    def walked(form: ArrayForm, *, mirrored: bool) -> _Answer:
-        sequences = 2.0 ** (rules.horizon - 1 - mirrored)
-        with spending_from(budget), progress.task("Walking the outcomes", sequences) as advance:
-            walk = OutcomeWalk(rules, form, budget, advance, sequences, timed=not machine.is_predictable)
-            return run(walk, np.array([form.row(machine.start)], dtype=np.int64), mirrored)
-
-    form = array_form(machine, rules.shape, 0)
-    if checking := mirrored_form(rules, machine, form):
+    """It walks half of the sequences if the mirror allows that, and otherwise all."""
+    form = array_form(machine, game.rules.shape, 0)
+    if checking := mirrored_form(game.rules, machine, form):
         with suppress(LopsidedError):
-            return walked(checking, mirrored=True)
-    return walked(form, mirrored=False)
+            return _walked(game, machine, checking, budget, mirrored=True)
+    return _walked(game, machine, form, budget, mirrored=False)
 
 
-def _tried(walk: OutcomeWalk, start: Array, mirrored: bool) -> tuple[Trial, WorstSequence]:
-    trial = Trial(walk)
-    return trial, trial.worst(start, mirrored=mirrored)
-
-
-def _solved(walk: OutcomeWalk, start: Array, mirrored: bool) -> Solved:
-    cells = Cells(walk.rules)
-    plan = Planner(cells, walk).whole_plan(start, mirrored=mirrored)
-    return Solved(cells, plan, partial(_plan_from, cells, walk.form, walk.budget))
-
-
-def _plan_from(cells: Cells, form: ArrayForm, budget: Budget, level: RoundNodes) -> OutcomePlan:
-    with spending_from(budget.renewed()) as renewed:
-        return Planner(cells, OutcomeWalk(cells.rules, form, renewed, lambda _: None, 0, timed=False)).plan(
-            level
-        )
-
-
-def _solved_again(rules: Rules, machine: Machine, budget: Budget) -> Solved:
-    return _played(rules, machine, budget.renewed(), _solved)
+def _walked(
+    game: RepeatedGame, machine: Machine, form: ArrayForm, budget: Budget, *, mirrored: bool
+) -> Result:
+    rules, start = game.rules, np.array([form.row(machine.start)], dtype=np.int64)
+    roundings, sequences = rules.horizon * (2 * rules.shape[0] + 8), 2.0 ** (rules.horizon - 1 - mirrored)
+    adversary: Machine
+    with spending_from(budget), progress.task("Walking the outcomes", sequences) as advance:
+        walk = OutcomeWalk(rules, form, budget, advance, sequences, watches_pace=not machine.is_predictable)
+        if game.adversary == "oblivious":
+            blind = ObliviousWalk(walk)
+            total, _, outcomes = blind.worst(start, mirrored=mirrored)
+            adversary = FixedSequence(game, outcomes)
+            error = sum(cells.error(roundings + blind.roundings) for cells in blind.cells)
+        else:
+            cells = Cells(rules)
+            best = AdaptiveWalk(cells, walk).from_start(start, mirrored=mirrored)
+            total, error = float(best.values[0]), cells.error(roundings)
+            adversary = BestOutcomesAdversary(cells, best, form, budget)
+    return worst_case_result(game, machine, adversary, Fraction(total), error, exact=machine.exact)
