@@ -29,7 +29,7 @@ Strategy = Callable[..., tuple[Fraction, ...]]
 # Builds the adversary (player 1) and the forecaster (player 2).
 Players = Callable[[], tuple[Strategy, Strategy]]
 
-SEARCH = "search"
+SEARCH, SPANS = "search", "spans"
 # Past this width, twelve decimals of the midpoint would claim more than is proven.
 _POINT_WIDTH = Fraction(1, 10**11)
 # A search whose bounds are this near has found the worst case.
@@ -196,8 +196,9 @@ def around_value(result: Result) -> Result:
 
 
 def known_value(result: Result) -> float | None:
-    """None after a search, unless its bounds have met, or are as near as the user asked."""
-    if result.method == SEARCH and result.upper - result.lower > max(result._tolerance or 0, _CLOSED_WIDTH):
+    """None if the method gives only an interval, unless its ends meet, or are as near as was asked."""
+    is_wide = result.upper - result.lower > max(result._tolerance or 0, _CLOSED_WIDTH)
+    if is_wide and result.method in (SEARCH, SPANS):
         return None
     return nearest_float((result.lower + result.upper) / 2 if result.exact is None else result.exact)
 

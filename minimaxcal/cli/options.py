@@ -16,7 +16,9 @@ Size = Annotated[int | None, typer.Option("-N", help="Number of forecasts on the
 Horizon = Annotated[int | None, typer.Option("-T", help="Number of rounds.", show_default=False)]
 GridText = Annotated[
     str,
-    typer.Option("--grid", help="midpoints, right, endpoints, farey:ORDER, or points such as 1/10,1/2,7/8."),
+    typer.Option(
+        "--grid", help="midpoints, right, endpoints, farey:ORDER, points such as 1/10,1/2,7/8, or any."
+    ),
 ]
 Measure = Annotated[str, typer.Option("--measure", help=f"One of: {', '.join(MEASURES)}.")]
 AdversaryKind = Annotated[

@@ -1,6 +1,7 @@
 """A move of both players, and one player's mix of its actions."""
 
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
+from itertools import compress
 
 from minimaxcal.core.rationals import Rational
 
@@ -13,6 +14,34 @@ Mix = Sequence[Rational]
 class FloatMix(tuple[Rational, ...]):
     """A mix that stands for probabilities that were given in floats."""
 
+    __slots__ = ()
+
 
 def pure_mix(action: int, actions: int) -> Mix:
     return tuple(int(other == action) for other in range(actions))
+
+
+class NamedMix(tuple[Rational, ...]):
+    """Where the actions are too many to list: the probabilities of `actions`, which are all above 0."""
+
+    actions: tuple[int, ...]
+
+
+class _NamedFloatMix(NamedMix, FloatMix):
+    pass
+
+
+def named_mix(actions: Iterable[int], mix: Mix, *, exact: bool) -> NamedMix:
+    named = (NamedMix if exact else _NamedFloatMix)(filter(None, mix))
+    named.actions = tuple(compress(actions, mix))
+    return named
+
+
+def support(mix: Mix) -> tuple[int, ...]:
+    """The actions that it plays."""
+    return mix.actions if isinstance(mix, NamedMix) else tuple(compress(range(len(mix)), mix))
+
+
+def played(mix: Mix) -> list[tuple[int, Rational]]:
+    """Each action that it plays, with its probability."""
+    return list(zip(support(mix), filter(None, mix), strict=True))

@@ -16,7 +16,7 @@ from minimaxcal.games.measures import MEASURES, VECTOR_MEASURES
 from minimaxcal.games.measures.measure import Measure
 from minimaxcal.games.measures.swap_regret import swap_regret
 from minimaxcal.games.multicalibration import MulticalibrationGame
-from minimaxcal.games.repeated import RepeatedGame
+from minimaxcal.games.repeated import RepeatedGame, require_listed_actions
 from minimaxcal.games.vector import VectorGame
 
 
@@ -28,6 +28,7 @@ def game_fields(game: object) -> Fields:
             "they are found, so leave out the certificate."
         )
     if isinstance(game, CalibrationGame):
+        require_listed_actions(game, "A certificate")
         measure = _name_of(game.rules.measure, [MEASURES[name] for name in checker.MEASURES])
         return {"version": 1, "grid": number_texts(game.grid), "horizon": game.horizon, "measure": measure}
     if isinstance(game, MulticalibrationGame):

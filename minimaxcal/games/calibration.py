@@ -10,11 +10,20 @@ from gmpy2 import mpq
 
 from minimaxcal.core.errors import InputError
 from minimaxcal.core.rationals import read_count, to_fraction
-from minimaxcal.games.grid import Grid, grid_name, require_listed_order
+from minimaxcal.games.grid import ANY, Grid, grid_name, grid_needed, require_listed_order
+from minimaxcal.games.grid_free import GridFreeRules
 from minimaxcal.games.measures import MEASURES, read_measure
 from minimaxcal.games.measures.custom import UserMeasure
 from minimaxcal.games.measures.measure import Measure
-from minimaxcal.games.repeated import ADVERSARIES, Changes, Renaming, RepeatedGame, Rules, read_choice
+from minimaxcal.games.repeated import (
+    ADVERSARIES,
+    Changes,
+    Renaming,
+    RepeatedGame,
+    Rules,
+    read_choice,
+    require_listed_actions,
+)
 from minimaxcal.games.traits import Traits
 from minimaxcal.games.transition import DynamicGame
 
@@ -29,8 +38,9 @@ class CalibrationGame(RepeatedGame):
 
     Parameters
     ----------
-    grid : Grid, or a list of its points
-        The forecasts that are allowed.
+    grid : Grid, a list of its points, or "any"
+        The forecasts that are allowed. With ``"any"``, every number in [0, 1] is, the measure must be a named
+        one, and a forecaster returns a forecast, or a mapping from forecasts to probabilities.
     horizon : int
         The number of rounds, T.
     measure : str, Measure or function
@@ -53,18 +63,24 @@ class CalibrationGame(RepeatedGame):
     adversary: str = "adaptive"
 
     def __post_init__(self) -> None:
-        if not isinstance(self.grid, Grid):
+        any_forecast = isinstance(self.grid, str) and self.grid == ANY
+        if not (any_forecast or isinstance(self.grid, Grid)):
             object.__setattr__(self, "grid", Grid(self.grid))
         object.__setattr__(self, "horizon", read_count(self.horizon, "T, the number of rounds,"))
         read_choice(self.adversary, ADVERSARIES, "adversary")
         measure = read_measure(self.measure, MEASURES)
         if measure not in MEASURES.values():
+            if any_forecast:
+                raise grid_needed("A measure of your own")
             require_listed_order(self.grid, "a measure of your own")
+        if any_forecast:
+            object.__setattr__(self, "rules", GridFreeRules(self.horizon, measure))
+            return
         object.__setattr__(self, "rules", _CalibrationRules(self.grid, self.horizon, measure))
         self.rules.check_measure()
 
     def biases(self, history: Iterable[Sequence[Any]]) -> tuple[Fraction, ...]:
-        """`G(d)` for each forecast on the grid, after the given (forecast, outcome) pairs."""
+        """`G(d)` after these (forecast, outcome) pairs, for each forecast on the grid, or else in use."""
         return self.rules.unscaled(self.rules.state(self.rules.moves(history)))
 
     def error(self, history: Iterable[Sequence[Any]]) -> Fraction:
@@ -72,7 +88,7 @@ class CalibrationGame(RepeatedGame):
         return record_error(self.rules, history)
 
     def _traits(self) -> Traits:
-        grid = grid_name(self.grid) or ",".join(map(str, self.grid))
+        grid = ANY if self.rules.any_forecast else grid_name(self.grid) or ",".join(map(str, self.grid))
         return super()._traits()._replace(grid=grid, measure=self.rules.measure.name)
 
     def _definition(self) -> object:
@@ -113,7 +129,7 @@ class _CalibrationRules(Rules):
 def require_calibration(game: object, purpose: str) -> CalibrationGame:
     if not isinstance(game, CalibrationGame):
         raise InputError(f"{purpose} takes a CalibrationGame, not {type(game).__name__}.")
-    return game
+    return require_listed_actions(game, purpose)
 
 
 def settles_biases(game: DynamicGame) -> TypeGuard[CalibrationGame]:

@@ -8,7 +8,7 @@ from typing import Any, NamedTuple
 from minimaxcal.core.errors import InputError
 from minimaxcal.games.calibration import CalibrationGame
 from minimaxcal.games.experts import REGRETS, experts_game
-from minimaxcal.games.grid import GRID_NAMES, Grid, read_grid, require_listed_order
+from minimaxcal.games.grid import ANY, GRID_NAMES, Grid, read_grid, require_listed_order
 from minimaxcal.games.measures import MEASURES, read_measure
 from minimaxcal.games.measures.custom import UserMeasure
 from minimaxcal.games.multicalibration import Groups, multicalibration_game
@@ -31,6 +31,12 @@ class Variant(NamedTuple):
         """`grid` and `size` are as `read_grid` takes them."""
         if self.regret:
             return experts_game(size, horizon, regret=self.regret, adversary=adversary)
+        if grid.strip().lower() == ANY:
+            if size is not None or self.groups:
+                raise InputError(
+                    "With --grid any, every number may be forecast. Leave out -N and the groups."
+                )
+            return CalibrationGame(ANY, horizon, measure=measure, adversary=adversary)  # type: ignore[arg-type]
         points = read_grid(grid, size)
         if self.groups:
             return multicalibration_game(

@@ -13,6 +13,8 @@ from minimaxcal.core.errors import InputError
 from minimaxcal.core.rationals import read_count, read_number
 
 # The grids that are chosen by their size. A Farey grid is chosen by its order, which fixes its size.
+# In place of a grid: every number in [0, 1] may be forecast.
+ANY = "any"
 GRID_NAMES = ("midpoints", "right", "endpoints")
 MAX_POINTS = 10_000
 _MAX_FAREY_ORDER = 180  # the last whose grid has at most MAX_POINTS points
@@ -168,6 +170,8 @@ def read_grid(text: str, size: int | None) -> Grid:
             raise InputError(f"The {name} grid needs a number of forecasts: give -N, as in -N 3.")
         grid: Grid = getattr(Grid, name)(size)
         return grid
+    if name == ANY:
+        raise grid_needed("This")
     if name.startswith("farey"):
         if not (match := re.fullmatch(r"farey\s*:\s*(-?[0-9]{1,100})", name)):
             raise InputError(
@@ -191,3 +195,9 @@ def _read_size(size: object) -> int:
     if count > MAX_POINTS:
         raise InputError(f"N, the number of forecasts, must be at most {MAX_POINTS:,}, not {count:,}.")
     return count
+
+
+def grid_needed(purpose: str) -> InputError:
+    return InputError(
+        f"{purpose} needs a grid of forecasts. Choose one, such as Grid.farey(4) or --grid farey:4."
+    )

@@ -12,6 +12,8 @@ def heading(game: RepeatedGame, *, brief: bool = False) -> str:
     rules, adversary = game.rules, f"{game.adversary} adversary"
     if regret := regret_of(rules):
         return f"{rules.label}, {regret} regret, {adversary}"
+    if rules.any_forecast:
+        return f"{rules.label}, measure {rules.measure.name}, {adversary}"
     if rules.grid is None:
         return rules.label
     grid = grid_name(rules.grid) or ("," if brief else ", ").join(map(str, rules.grid))

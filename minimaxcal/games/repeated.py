@@ -15,7 +15,7 @@ from minimaxcal.core.budget import check_budget
 from minimaxcal.core.errors import InputError
 from minimaxcal.core.mixes import Move
 from minimaxcal.core.rationals import Rational, read_number, to_fraction
-from minimaxcal.games.grid import Grid
+from minimaxcal.games.grid import Grid, grid_needed
 from minimaxcal.games.measures.measure import Measure, Tally
 from minimaxcal.games.measures.spot_checks import spot_check
 from minimaxcal.games.transition import DynamicGame, History, Successors, Transition
@@ -29,6 +29,7 @@ Changes = list[tuple[int, int]]
 
 
 _Entry = TypeVar("_Entry")
+_Game = TypeVar("_Game", bound=DynamicGame)
 
 
 class Renaming(NamedTuple):
@@ -86,6 +87,11 @@ class Rules(Transition):
     @abstractmethod
     def changes(self, x: int, y: int, c: int = 0) -> Changes:
         """What one round adds to the state, without the zeros."""
+
+    @property
+    def is_calibration(self) -> bool:
+        """Whether the learner forecasts an outcome that is 0 or 1."""
+        return self.grid is not None or self.any_forecast
 
     def step(self, x: int, y: int, c: int = 0) -> State:
         return self.after(self.start, (x, y, c))
@@ -281,4 +287,10 @@ def is_oblivious(game: DynamicGame) -> TypeGuard[RepeatedGame]:
 def require_repeated(game: object, purpose: str) -> RepeatedGame:
     if not isinstance(game, RepeatedGame):
         raise InputError(f"{purpose} takes a CalibrationGame or a VectorGame, not {type(game).__name__}.")
+    return require_listed_actions(game, purpose)
+
+
+def require_listed_actions(game: _Game, purpose: str) -> _Game:
+    if game.rules.any_forecast:
+        raise grid_needed(purpose)
     return game

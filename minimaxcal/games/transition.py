@@ -52,6 +52,8 @@ class Transition(ABC):
     chances: tuple[Fraction, ...] | None = None
     # True if each round's context is the state itself.
     shows_state = False
+    # True if the learner may name any number in [0, 1], so that its actions cannot be listed.
+    any_forecast = False
     # What the next round's payments count for. A game with a discount gives every move a lottery.
     discount: Rational = 1
 

@@ -14,7 +14,7 @@ from minimaxcal.core.budget import Budget, spending
 from minimaxcal.core.errors import InputError, TooLargeError
 from minimaxcal.core.mixes import Mix
 from minimaxcal.core.rationals import read_count
-from minimaxcal.games.repeated import RepeatedGame
+from minimaxcal.games.repeated import RepeatedGame, require_listed_actions
 from minimaxcal.games.transition import ENDED, DynamicGame, Transition, require_dynamic
 from minimaxcal.induction.states.census import states_in_round, total_states
 from minimaxcal.players.positions import Turn
@@ -86,7 +86,7 @@ def policy_table(
     >>> print(f"{table.reach @ table.gives_away:.4f}")  # its worst case is 3/4
     0.3333
     """
-    game = require_dynamic(game, "policy_table")
+    game = require_listed_actions(require_dynamic(game, "policy_table"), "policy_table")
     job = f"The policy table for {game.rules.label}"
     with spending(max_memory, max_seconds) as budget:
         kept = _read_rounds(rounds, game.rules.horizon)

@@ -7,7 +7,7 @@ from minimaxcal.core.errors import InputError, TooLargeError
 from minimaxcal.core.mixes import Mix
 from minimaxcal.core.quantities import count_text
 from minimaxcal.core.rationals import fraction_text, nearest_float
-from minimaxcal.games.repeated import RepeatedGame, Rules, State
+from minimaxcal.games.repeated import RepeatedGame, Rules, State, require_repeated
 from minimaxcal.induction.states.census import total_states
 from minimaxcal.players.sides import Player, machine_of
 from minimaxcal.result import Result
@@ -24,7 +24,7 @@ _REMEDY = "Lower N or T, or leave out --strategies."
 
 def require_listable(game: RepeatedGame, *, by_state: bool) -> None:
     """Refuse, before any work, a table that would be too long."""
-    if game.rules.contexts:
+    if require_repeated(game, _JOB).rules.contexts:
         raise InputError("The table of strategies has no place for contexts. Leave out --strategies.")
     rows, columns = game.rules.shape
     _require_few(total_states(game) if by_state else count_histories(rows * columns, game.horizon))

@@ -4,11 +4,12 @@ import reprlib
 from typing import cast
 
 from minimaxcal.core.errors import InputError
-from minimaxcal.games.repeated import RepeatedGame
+from minimaxcal.games.repeated import RepeatedGame, require_repeated
 from minimaxcal.games.transition import DynamicGame
 from minimaxcal.players.bias_rules import BiasRule, BiasRuleMachine
 from minimaxcal.players.machine import Machine
 from minimaxcal.players.markov_strategies import markov_machine
+from minimaxcal.players.off_the_grid import OffTheGrid
 from minimaxcal.players.sides import Player, machine_of
 from minimaxcal.players.user_strategies import HistoryMachine, Role, StateMachine, UserMachine
 
@@ -25,14 +26,13 @@ def as_machine(game: DynamicGame, strategy: object, role: Role) -> Machine:
         is_own = isinstance(strategy, Player) and strategy.game == game
         return machine_of(cast(Player, strategy)) if is_own else markov_machine(game.rules, strategy, role)
     if isinstance(strategy, Player):
-        _require_fit(game, strategy)
-        return machine_of(strategy)
+        return _fitted(game, strategy)
     if isinstance(strategy, BiasRule):
         return BiasRuleMachine(game, strategy, role)
     if isinstance(strategy, StateMachine) and strategy.vectorized:
         from minimaxcal.players.vectorized_machines import VectorizedMachine
 
-        return VectorizedMachine(game, strategy, role)
+        return VectorizedMachine(require_repeated(game, "A vectorized StateMachine"), strategy, role)
     if isinstance(strategy, StateMachine):
         return UserMachine(game, strategy, role)
     if callable(strategy):
@@ -43,11 +43,15 @@ def as_machine(game: DynamicGame, strategy: object, role: Role) -> Machine:
     )
 
 
-def _require_fit(game: RepeatedGame, player: Player) -> None:
-    if not (own := player.game).rules.running_sum:
+def _fitted(game: RepeatedGame, player: Player) -> Machine:
+    own, machine = player.game.rules, machine_of(player)
+    if own.shows_state:
         raise InputError(f"{player!r} was made for another game. Make it for {game!r}.")
-    same_actions = own.rules.shape == game.rules.shape and own.rules.grid == game.rules.grid
-    if own.rules.contexts != game.rules.contexts:
+    if own.contexts != game.rules.contexts:
         raise InputError(f"{player!r} was made for a game with other contexts. Make it for {game!r}.")
-    if not same_actions or (own.horizon < game.horizon and not machine_of(player).anytime):
-        raise InputError(f"{player!r} was made for another grid or a shorter game. Make it for {game!r}.")
+    if own.horizon >= game.horizon or machine.anytime:
+        if all(getattr(own, name) == getattr(game.rules, name) for name in ("shape", "grid", "any_forecast")):
+            return machine
+        if game.rules.any_forecast and own.grid and player.role == "forecaster":
+            return OffTheGrid(machine, own.grid)
+    raise InputError(f"{player!r} was made for another grid or a shorter game. Make it for {game!r}.")

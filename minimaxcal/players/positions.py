@@ -5,13 +5,13 @@ A *position* is the game's state, with the *summary* of each side that is fixed:
 
 from collections.abc import Iterator, Sequence
 from functools import lru_cache
-from itertools import compress, islice
+from itertools import islice
 from operator import mul
 from typing import Any, NamedTuple
 
 from gmpy2 import mpq
 
-from minimaxcal.core.mixes import FloatMix, Mix, Move
+from minimaxcal.core.mixes import FloatMix, Mix, Move, played, support
 from minimaxcal.core.rationals import Rational
 from minimaxcal.games.transition import ENDED, Successors, Transition
 from minimaxcal.players.machine import Machine
@@ -75,9 +75,8 @@ class Positions:
         columns = self.adversary.mix(other) if self.adversary else ()
         self.exact &= not (isinstance(rows, FloatMix) or isinstance(columns, FloatMix))
         height, width = self.transition.shape_at(position[0])
-        moves = _moves(
-            _support(rows, height), _support(columns, width), context if self.transition.contexts else ()
-        )
+        xs, ys = support(rows) or range(height), support(columns) or range(width)
+        moves = _moves(xs, ys, context if self.transition.contexts else ())
         return Turn(context, chance, summaries, rows, columns, moves)
 
     def shown(self, position: Position, context: tuple[Any, ...]) -> Summaries:
@@ -119,18 +118,14 @@ class Positions:
 
 def weighted_moves(rows: Mix, columns: Mix, context: tuple[Any, ...]) -> list[tuple[Move, Rational]]:
     """The moves that these mixes play, row by row, each with its probability."""
-    outcomes = [(y, q) for y, q in enumerate(columns) if q]
-    return [((x, y, *context), p * q) for x, p in enumerate(rows) if p for y, q in outcomes]
+    outcomes = played(columns)
+    return [((x, y, *context), p * q) for x, p in played(rows) for y, q in outcomes]
 
 
 def _means(mix: Mix, lines: list[list[Rational]]) -> list[Rational]:
     """Each line has an entry for each action that the mix plays."""
     weights = list(map(mpq, filter(None, mix)))
     return [sum(map(mul, weights, line)) for line in lines]
-
-
-def _support(mix: Mix, actions: int) -> Sequence[int]:
-    return tuple(compress(range(actions), mix)) if mix else range(actions)
 
 
 @lru_cache(maxsize=4096)

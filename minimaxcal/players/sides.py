@@ -6,7 +6,7 @@ from typing import Any, cast
 
 from minimaxcal.core.budget import spending
 from minimaxcal.core.errors import InputError
-from minimaxcal.core.mixes import Mix
+from minimaxcal.core.mixes import Mix, played
 from minimaxcal.core.rationals import read_count, to_fraction
 from minimaxcal.games.markov_rules import require_state, shown
 from minimaxcal.games.repeated import RepeatedGame
@@ -73,7 +73,7 @@ class Adversary(Player):
             chances = map(to_fraction, rules.chances or self._machine.context_mix(state))
             return dict(zip(rules.contexts, chances, strict=True))
         vector = self.vector(history, context)
-        return vector[1] if rules.grid else vector
+        return vector[1] if rules.is_calibration else vector
 
     def distribution(
         self, *, max_memory: int | str | None = None, max_seconds: float | None = None
@@ -103,7 +103,8 @@ class Forecaster(Player):
     Call it with a history for its probabilities over the grid, or feed it a live stream, on which `predict`
     and `update` take turns. A forecaster that is tuned to the horizon T starts afresh every T rounds. After
     any whole number of such blocks, its expected error under a named measure is at most its worst case in
-    one game. In a game with contexts, the call and `predict` take the round's context.
+    one game. In a game with contexts, the call and `predict` take the round's context. With no grid, the
+    call returns a mapping from forecasts to probabilities.
     """
 
     role = "forecaster"
@@ -112,8 +113,11 @@ class Forecaster(Player):
         super().__init__(game, machine, name)
         self.reset(rng=rng)
 
-    def __call__(self, history: Iterable[Sequence[Any]] = (), context: object = None) -> tuple[Fraction, ...]:
-        return self.vector(history, context)
+    def __call__(self, history: Iterable[Sequence[Any]] = (), context: object = None) -> Any:
+        if not self.game.rules.any_forecast:
+            return self.vector(history, context)
+        mix = self._machine.mix(self._shown(self._replayed(history), context))
+        return {self.game.rules.action(x): to_fraction(p) for x, p in played(mix)}
 
     @property
     def guarantee(self) -> Fraction | None:
@@ -217,11 +221,8 @@ def generator(rng: Any) -> Any:
 
 def draw(mix: Mix, uniform: float) -> int:
     """The action that a uniform number in [0, 1) selects; never one of probability 0."""
-    chosen = 0
-    for action, probability in enumerate(mix):
-        if probability:
-            chosen = action
-            uniform -= float(probability)
-            if uniform < 0:
-                break
-    return chosen
+    for action, probability in played(mix):  # noqa: B007
+        uniform -= float(probability)
+        if uniform < 0:
+            break
+    return action

@@ -3,6 +3,7 @@
 import math
 import numbers
 import reprlib
+from collections import defaultdict
 from collections.abc import Callable, Hashable, Iterable, Mapping, Sequence, Set
 from contextlib import suppress
 from dataclasses import KW_ONLY, dataclass
@@ -15,10 +16,11 @@ from gmpy2 import mpq
 
 from minimaxcal.core.errors import InputError
 from minimaxcal.core.labels import in_order_of, is_series
-from minimaxcal.core.mixes import FloatMix, Mix
+from minimaxcal.core.mixes import FloatMix, Mix, named_mix
 from minimaxcal.core.rationals import Rational, nearest_float, read_number
 from minimaxcal.core.users_code import is_hashable, runs_users_code, takes_arguments
 from minimaxcal.games.grid import require_listed_order
+from minimaxcal.games.grid_free import forecast_of, is_rounded, numbered
 from minimaxcal.games.repeated import RepeatedGame
 from minimaxcal.games.transition import History
 from minimaxcal.players.machine import Machine
@@ -47,6 +49,7 @@ class StateMachine:
         The state before the first round.
     mix : function
         ``mix(state)`` gives probabilities over the grid; for an adversary, the probability of outcome 1.
+        With no grid, it gives a forecast, or a mapping from forecasts to probabilities.
     advance : function
         ``advance(state, forecast, outcome)`` gives the next state, which must be hashable.
     sees_forecasts : bool
@@ -142,10 +145,11 @@ class UserMachine(Machine):
             )
         self.start, self._strategy, self._role = strategy.start, strategy, role
         self.sees_learner = bool(strategy.sees_forecasts)
-        self._actions = [rules.action(x) if self.sees_learner else None for x in range(rules.shape[0])]
+        self._action = forecast_of if rules.any_forecast else rules.actions_at(rules.start)[0].__getitem__
+        self._names_forecasts = role == "forecaster" and rules.any_forecast
         self._choices = rules.shape[role == "adversary"]
         self._labels = rules.actions_at(rules.start)[role == "adversary"]
-        self._picks_a_chance = role == "adversary" and rules.grid is not None
+        self._picks_a_chance = role == "adversary" and rules.is_calibration
 
     def shown(self, state: Any, context: int) -> Hashable:
         return state, context
@@ -159,10 +163,11 @@ class UserMachine(Machine):
 
     @runs_users_code
     def advance(self, state: Any, x: int, y: int) -> Hashable:
+        action = self._action(x) if self.sees_learner else None
         if self._contexts:
-            following = self._strategy.advance(state[0], self._contexts[state[1]], self._actions[x], y)
+            following = self._strategy.advance(state[0], self._contexts[state[1]], action, y)
         else:
-            following = self._strategy.advance(state, self._actions[x], y)
+            following = self._strategy.advance(state, action, y)
         return require_hashable(following)
 
     def float_mixes(self, states: Sequence[Any]) -> Any:
@@ -212,6 +217,8 @@ class UserMachine(Machine):
 
     def _checked(self, given: Any, own: Any, context: int | None) -> Mix:
         try:
+            if self._names_forecasts:
+                return _read_forecasts(given)
             if context is None and isinstance(given, Mapping):
                 if unknown := [name for name in given if name not in self._contexts]:
                     raise InputError(f"{reprlib.repr(unknown[0])} is not a context of this game")
@@ -252,6 +259,22 @@ def read_mix(given: Any, size: int, *, takes_scalar: bool = False) -> Mix:
     elif _PLAIN_FRACTIONS.issuperset(map(type, entries)) or not any(map(_is_float, entries)):
         return mix
     return FloatMix(mix)
+
+
+def _read_forecasts(given: Any) -> Mix:
+    """With no grid: one forecast, or a mapping from forecasts to their probabilities."""
+    if isinstance(given, list | tuple) or (getattr(given, "ndim", 0) > 0 and not is_series(given)):
+        raise InputError(
+            f"got {reprlib.repr(given)}; with no grid, return a forecast or a mapping from forecasts to "
+            "probabilities"
+        )
+    pairs = list(given.items()) if isinstance(given, Mapping) or is_series(given) else [(given, 1)]
+    mix = read_mix([chance for _, chance in pairs] or [0], len(pairs) or 1)
+    chances: dict[int, Rational] = defaultdict(int)
+    for (forecast, _), chance in zip(pairs, mix, strict=True):
+        chances[numbered(forecast)] += chance
+    exact = not (isinstance(mix, FloatMix) or any(map(is_rounded, chances)))
+    return named_mix(chances, list(chances.values()), exact=exact)
 
 
 def _probability(given: Any) -> Rational:
@@ -313,8 +336,8 @@ class HistoryMachine(UserMachine):
 
     def _history(self, own: Any) -> History:
         if self._contexts:
-            return tuple((self._contexts[c], self._actions[x], y) for x, y, c in own)
-        return tuple((self._actions[x], y) for x, y in own)
+            return tuple((self._contexts[c], self._action(x), y) for x, y, c in own)
+        return tuple((self._action(x), y) for x, y in own)
 
 
 def _unused(*arguments: object) -> None:

@@ -11,7 +11,8 @@ from matplotlib.patches import FancyArrowPatch
 
 from minimaxcal.core.errors import TooLargeError
 from minimaxcal.core.rationals import Rational, nearest_float
-from minimaxcal.games.repeated import RepeatedGame
+from minimaxcal.games.repeated import require_listed_actions
+from minimaxcal.games.transition import DynamicGame, afresh
 from minimaxcal.plots.style import BLUE, COLUMN_INCHES, GREY, VERMILION, add_legend, add_title, axes, plain
 from minimaxcal.solvers.value import solve
 from minimaxcal.trees.formats.any_game import game_tree
@@ -101,9 +102,11 @@ def plot_tree(game: Any, *, ax: Axes | None = None) -> Axes:
 
 
 def _small_tree(game: object) -> Tree:
-    if isinstance(game, RepeatedGame):
+    if isinstance(game, DynamicGame):
         # No tree within the limits has more nodes than this, and a larger one is not worth building.
-        _require_readable(count_nodes(game) <= MOST_LEAVES * MOST_LEVELS + 1)
+        _require_readable(
+            count_nodes(afresh(require_listed_actions(game, "A tree"))) <= MOST_LEAVES * MOST_LEVELS + 1
+        )
     tree = game_tree(game)
     _require_readable(tree.nodes.sets.count(NONE) <= MOST_LEAVES)
     return tree

@@ -64,7 +64,7 @@ def plot_comparison(comparison: Comparison, *, ax: Axes | None = None) -> Axes:
         ax.text(1.04, row, figure, transform=ax.get_yaxis_transform(), va="center", fontsize=size)
     optimum = comparison[OPTIMAL]
     if optimum.upper - optimum.lower <= POINT_WIDTH:
-        handles["minimax value"] = ax.axvline(optimum.value, color=BLUE, linewidth=0.8)
+        handles["minimax value"] = ax.axvline(float(optimum.lower), color=BLUE, linewidth=0.8)
     for bound in comparison.bounds.values():
         line = ax.axvline(float(bound), color="black", linestyle="--", linewidth=0.9, zorder=2.6)
         handles[f"theorem: optimal ≤ {bound}"] = line

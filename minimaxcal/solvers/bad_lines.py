@@ -12,7 +12,7 @@ from minimaxcal.core.budget import spending
 from minimaxcal.core.mixes import Mix, Move
 from minimaxcal.core.rationals import decimal_text, to_fraction
 from minimaxcal.core.tables import html_table, text_table
-from minimaxcal.games.repeated import RepeatedGame
+from minimaxcal.games.repeated import RepeatedGame, require_repeated
 from minimaxcal.games.transition import History
 from minimaxcal.players.sides import Player, machine_of
 from minimaxcal.solvers.optimal_positions import Position
@@ -50,7 +50,7 @@ class Line:
     def explained(self, *, max_memory: int | str | None = None, max_seconds: float | None = None) -> "Line":
         """This line with `gives_away`, as in `policy_table`. It solves the game, within the limits given."""
         with spending(max_memory, max_seconds):
-            position, given = Position.opening(self._game), []
+            position, given = Position.opening(require_repeated(self._game, "Explaining a line")), []
             for move, mixes in zip(self._game.rules.moves(self.history), self._mixes, strict=True):
                 given.append(position.value_after(*mixes, *move[2:]) - position.value_in(*move[2:]))
                 position = position.after(move)
@@ -76,8 +76,8 @@ class Line:
             biases = [f"{float(bias):+.3f}" for bias in rules.unscaled(state)] if rules.grid else []
             given = [f"{self.gives_away[t]:+z.6f}"] if self.gives_away else []
             rows.append([t + 1, *self.history[t], *biases, *given])
-        names = [f"G({name})" for name in rules.coordinate_names]
-        moves = ["forecast", "outcome", *names] if rules.grid else ["learner", "adversary"]
+        names = [f"G({name})" for name in rules.grid or ()]
+        moves = ["forecast", "outcome", *names] if rules.is_calibration else ["learner", "adversary"]
         return rows, [
             "round",
             *["context"] * bool(rules.contexts),

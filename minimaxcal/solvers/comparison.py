@@ -22,7 +22,7 @@ from minimaxcal.files.writing import PathLike
 from minimaxcal.games.calibration import settles_biases
 from minimaxcal.games.grid import Grid
 from minimaxcal.games.headings import heading
-from minimaxcal.games.repeated import RepeatedGame, read_choice, require_repeated
+from minimaxcal.games.repeated import RepeatedGame, read_choice
 from minimaxcal.induction.brackets import Unavailable
 from minimaxcal.players.any_strategy import as_machine
 from minimaxcal.players.sides import Forecaster
@@ -218,12 +218,15 @@ def compare(
     >>> table["round-to-nearest"].exact, table.bounds["theorem-bound"]
     (Fraction(327, 1024), Fraction(1, 2))
     """
-    game, width = require_repeated(game, "compare"), read_tolerance(tolerance)
+    if not isinstance(game, RepeatedGame):
+        raise InputError(f"compare takes a CalibrationGame or a VectorGame, not {type(game).__name__}.")
+    width = read_tolerance(tolerance)
     chosen = _read_forecasters(game, forecasters)
     with spending(max_memory, max_seconds) as budget:
         # A bracket narrows for as long as it may, and must leave time for the other rows.
-        with spending_from(_share(budget) if width and chosen and settles_biases(game) else budget) as own:
-            optimum = answer(Question(game, tolerance=width), own)
+        narrows = game.rules.any_forecast or (width and settles_biases(game))
+        with spending_from(_share(budget) if chosen and narrows else budget) as own:
+            optimum = answer(Question(game, tolerance=width, accepts_interval=True), own)
         # All are built before any is judged, so that a row that finds no time left still has its guarantee.
         questions = {
             label: _question(game, forecaster, optimum, width, budget) for label, forecaster in chosen.items()

@@ -92,7 +92,9 @@ def _taking(question: Question, budget: Budget) -> list[Engine]:
     kinds = dict.fromkeys(kind for kind, _, _ in ORDER if question.method in ("auto", kind.method, kind.name))
     reasons, engines, rules = [], [], question.game.rules
     for kind in kinds:
-        if issubclass(kind, SumEngine) and not rules.running_sum:
+        if rules.any_forecast and not kind.takes_any_forecast:
+            reasons.append("it needs a grid")
+        elif issubclass(kind, SumEngine) and not rules.running_sum:
             reasons.append("it needs a game whose state is a running sum")
         elif rules.contexts and not kind.takes_contexts:
             reasons.append("it takes no contexts")

@@ -19,7 +19,15 @@ from minimaxcal.solvers.dispatch import answer
 from minimaxcal.solvers.question import Question, read_tolerance
 from minimaxcal.solvers.value import solve
 from minimaxcal.strategies import adversaries, catalogue
-from minimaxcal.strategies.catalogue import ANY_GAME, PLAIN_CALIBRATION, WITH_A_GRID, Entry
+from minimaxcal.strategies.catalogue import (
+    ANY_GAME,
+    CALIBRATION,
+    LISTED_ACTIONS,
+    PLAIN_CALIBRATION,
+    REPEATED,
+    WITH_A_GRID,
+    Entry,
+)
 from minimaxcal.strategies.round_to_nearest import RoundToNearest
 from minimaxcal.strategies.wrappers import CheckedOblivious
 
@@ -66,7 +74,7 @@ def _best_response(
 
 
 _ROUNDING = Entry("round-to-nearest", _rounding, WITH_A_GRID)
-_DETERMINISTIC = Entry("deterministic", _deterministic, ANY_GAME)
+_DETERMINISTIC = Entry("deterministic", _deterministic, LISTED_ACTIONS)
 # In the order of `compare`'s rows. An option that is named for the other role takes the opponent.
 _ENTRIES: dict[Role, list[Entry]] = {
     "forecaster": [
@@ -79,9 +87,9 @@ _ENTRIES: dict[Role, list[Entry]] = {
         *catalogue.FOR_EXPERTS,
     ],
     "adversary": [
-        Entry("sequence", adversaries.sequence),
-        Entry("coin", adversaries.coin),
-        Entry("contrarian", _contrarian, WITH_A_GRID),
+        Entry("sequence", adversaries.sequence, REPEATED),
+        Entry("coin", adversaries.coin, REPEATED),
+        Entry("contrarian", _contrarian, CALIBRATION),
         Entry("optimal", partial(_optimal, "adversary"), ANY_GAME),
         Entry("best-response", _best_response, ANY_GAME),
     ],

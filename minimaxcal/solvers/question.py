@@ -49,6 +49,8 @@ class Question:
     effort: Effort = Effort()  # noqa: RUF009
     # The game's value, if it is known already. No forecaster's worst case is below it.
     optimum: Result | None = None
+    # True if any interval that holds the value is better than a refusal.
+    accepts_interval: bool = False
     # False if the caller has no tolerance to give, so that a refusal must not suggest one.
     offers_tolerance: bool = True
 
@@ -131,7 +133,7 @@ class Engine(ABC):
     # The choice of `method` that it belongs to, and the one that asks for it alone.
     method = "induction"
     name = ""
-    takes_contexts = False
+    takes_contexts = takes_any_forecast = False
     # The subject of its refusals.
     job = "Backward induction"
     # It gives only an interval, and so runs only if no other engine can.

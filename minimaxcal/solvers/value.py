@@ -9,7 +9,7 @@ from minimaxcal.core.errors import InputError
 from minimaxcal.files.checkpoints import checkpointing, without_saving
 from minimaxcal.files.writing import PathLike
 from minimaxcal.games.calibration import CalibrationGame, require_calibration
-from minimaxcal.games.repeated import RepeatedGame, read_choice
+from minimaxcal.games.repeated import read_choice
 from minimaxcal.games.transition import DynamicGame, afresh
 from minimaxcal.induction.one_round.backups import Neighbours
 from minimaxcal.result import Result, around_value
@@ -92,9 +92,8 @@ def solve(
 
 def _job(game: object, options: str) -> str:
     """What a checkpoint belongs to. A pass tells one measure of a user's from another by its totals."""
-    if not isinstance(game, RepeatedGame):
+    if not (isinstance(game, DynamicGame) and (rules := game.rules.running_sum)):
         return "solve a game that cannot be saved"
-    rules = game.rules
     declared = [value for value in vars(rules.measure).values() if isinstance(value, int | None)]
     table = declared, rules.scale, rules.chances, [rules.changes(*move) for move in rules.every_move]
     payoffs = hashlib.sha256(repr(table).encode()).hexdigest()[:16]

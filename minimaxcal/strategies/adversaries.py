@@ -4,13 +4,14 @@ import reprlib
 from collections import defaultdict
 from collections.abc import Hashable, Iterable, Mapping, Sequence, Set
 from fractions import Fraction
-from itertools import compress
-from operator import mul, sub
+from operator import sub
 from typing import Any
+
+from gmpy2 import mpq
 
 from minimaxcal.core.budget import check_budget
 from minimaxcal.core.errors import InputError
-from minimaxcal.core.mixes import FloatMix, Mix, pure_mix
+from minimaxcal.core.mixes import FloatMix, Mix, played, pure_mix
 from minimaxcal.core.rationals import Rational, read_number
 from minimaxcal.games.calibration import CalibrationGame
 from minimaxcal.games.repeated import RepeatedGame, Rules
@@ -66,7 +67,7 @@ class FixedSequence(Repeating):
         certain = [pure_mix(y, rules.shape[1]) for y in range(rules.shape[1])]
 
         def mix(entry: Any) -> Mix:
-            if rules.grid is None or (getattr(entry, "ndim", 0) == 0 and entry in (0, 1)):
+            if not rules.is_calibration or (getattr(entry, "ndim", 0) == 0 and entry in (0, 1)):
                 return certain[rules.outcome(entry)]
             return _chances(entry, "Each entry of a sequence (an outcome, 0 or 1, or its probability)")
 
@@ -202,12 +203,11 @@ class Contrarian(Shadow):
 
     def __init__(self, game: CalibrationGame, forecaster: Machine) -> None:
         super().__init__(forecaster)
-        self._contexts = len(game.rules.contexts)
-        self._leans = [2 * point - game.rules.scale for point in game.rules.points]
+        self._contexts, self._forecast = len(game.rules.contexts), game.rules.action
 
     def mix(self, state: Any) -> Mix:
-        mix = self.followed.mix(state)
-        return (0, 1) if sum(map(mul, filter(None, mix), compress(self._leans, mix))) < 0 else (1, 0)
+        mean = sum(chance * mpq(self._forecast(x)) for x, chance in played(self.followed.mix(state)))
+        return pure_mix(2 * mean < 1, 2)
 
     def context_mix(self, state: Any) -> Mix:
         return _uniform(self._contexts)
@@ -220,8 +220,7 @@ class LateContrarian(Machine):
     start = True
 
     def __init__(self, game: CalibrationGame) -> None:
-        self._low = [2 * point < 1 for point in game.grid]
-        self._contexts = len(game.rules.contexts)
+        self._contexts, self._forecast = len(game.rules.contexts), game.rules.action
 
     def context_mix(self, state: Any) -> Mix:
         return _uniform(self._contexts)
@@ -230,4 +229,4 @@ class LateContrarian(Machine):
         return pure_mix(state, 2)
 
     def advance(self, state: Any, x: int, y: int) -> Hashable:
-        return self._low[x]
+        return bool(2 * self._forecast(x) < 1)

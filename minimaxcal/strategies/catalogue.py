@@ -2,10 +2,8 @@
 
 import inspect
 from collections.abc import Callable
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
-from minimaxcal.games.repeated import Rules
-from minimaxcal.games.transition import Transition
 from minimaxcal.players.machine import Machine
 from minimaxcal.strategies.approachability import Approachability, RealizedApproachability
 from minimaxcal.strategies.blum_mansour import BlumMansour, RealizedBlumMansour
@@ -21,21 +19,29 @@ from minimaxcal.strategies.running_frequency import RunningFrequency
 class Games(NamedTuple):
     """The games that a strategy plays, told by what their rules declare."""
 
-    has_rules: Callable[[Rules], bool]
+    include: Callable[[Any], bool]
     text: str
-    needs_running_sum: bool = True
-
-    def include(self, rules: Transition) -> bool:
-        return self.has_rules(rules.running_sum) if rules.running_sum else not self.needs_running_sum
 
 
-ANY_GAME = Games(lambda rules: True, "any game", needs_running_sum=False)
-RUNNING_SUMS = Games(lambda rules: True, "a CalibrationGame or a VectorGame")
-WITH_A_GRID = Games(lambda rules: rules.grid is not None, "a CalibrationGame or a multicalibration_game")
-PLAIN_CALIBRATION = Games(
-    lambda rules: rules.grid is not None and not rules.contexts, "a CalibrationGame, and no context"
+ANY_GAME = Games(lambda rules: True, "any game")
+LISTED_ACTIONS = Games(
+    lambda rules: not rules.any_forecast, "a game whose actions can be listed, as on a grid"
 )
-WITH_EXPERTS = Games(lambda rules: bool(rules.losses), "an experts_game")
+REPEATED = Games(lambda rules: not rules.shows_state, "a CalibrationGame or a VectorGame")
+RUNNING_SUMS = Games(lambda rules: bool(rules.running_sum), "a CalibrationGame with a grid, or a VectorGame")
+CALIBRATION = Games(
+    lambda rules: REPEATED.include(rules) and rules.is_calibration,
+    "a CalibrationGame or a multicalibration_game",
+)
+WITH_A_GRID = Games(
+    lambda rules: bool(rules.running_sum and rules.grid),
+    "a CalibrationGame with a grid, or a multicalibration_game",
+)
+PLAIN_CALIBRATION = Games(
+    lambda rules: WITH_A_GRID.include(rules) and not rules.contexts,
+    "a CalibrationGame with a grid, and no context",
+)
+WITH_EXPERTS = Games(lambda rules: bool(rules.running_sum and rules.losses), "an experts_game")
 
 
 class Entry(NamedTuple):

@@ -81,6 +81,16 @@ class Foreseeing(Machine):
         return self._adversary.advance(own, foreseen, y), self._forecaster.advance(other, foreseen, y)
 
 
+class Blindfolded(Shadow):
+    """An adversary that ignores the forecasts, in a game that has other ones."""
+
+    def mix(self, state: Any) -> Mix:
+        return self.followed.mix(state)
+
+    def advance(self, state: Any, x: int, y: int) -> Hashable:
+        return self.followed.advance(state, 0, y)
+
+
 class CheckedOblivious(Machine):
     """Runs an adversary on the real history and on one with constant forecasts: the two must agree."""
 

@@ -14,7 +14,7 @@ import distributed
 
 from minimaxcal.core.budget import DEFAULT_SECONDS, Budget, spending
 from minimaxcal.core.errors import InputError, SolverError, TooLargeError
-from minimaxcal.games.repeated import RepeatedGame
+from minimaxcal.games.transition import DynamicGame, afresh
 from minimaxcal.solvers.dispatch import estimate
 from minimaxcal.solvers.named import backup_of
 from minimaxcal.solvers.question import Question
@@ -214,8 +214,9 @@ def _need(request: SweepRequest, key: Key, limits: Limits, make: Callable[[Point
     try:
         with spending(*limits):
             game = make(key.point)
-        if not isinstance(game, RepeatedGame):  # the linear program has no estimate
+        if not isinstance(game, DynamicGame):  # the linear program has no estimate
             return 0
+        game = afresh(game)
         if subject in MINIMAX_NAMES:
             question = Question(game, method=request.method, **precision)
         elif backup := backup_of(game, subject):

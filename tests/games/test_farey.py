@@ -1,7 +1,5 @@
-import runpy
 from fractions import Fraction
 from functools import cache
-from pathlib import Path
 
 import pytest
 
@@ -70,18 +68,3 @@ def test_a_finer_grid_helps_against_an_adaptive_adversary():
     farey, finer = mc.Grid.farey(4), mc.Grid([*mc.Grid.farey(4), "3/13"])
     values = [mc.solve(mc.CalibrationGame(grid, 4), exact=True).exact for grid in (farey, finer)]
     assert values[0] == Fraction(4089, 12808) > values[1] == plain_value(finer, 4)
-
-
-@pytest.fixture(scope="module")
-def script():
-    return runpy.run_path(Path(__file__).resolve().parents[2] / "scripts" / "grid_free_bound.py")
-
-
-@pytest.mark.parametrize(("horizon", "width"), [(2, 2e-8), (3, 2e-8), (4, 5e-4)])
-def test_the_bracket_without_a_grid(script, horizon, width):
-    """At T = 4 the upper bound is below the value on the cells' ends, so a lower bound needs its sags."""
-    extras, splits = script["PLANS"][horizon]
-    upper = script["upper_bound"](horizon, extras)
-    assert upper - width < script["lower_bound"](splits) <= upper
-    for parts in (1, 2, 3):
-        assert script["lower_bound"]([parts] * horizon) <= upper

@@ -13,7 +13,7 @@ from minimaxcal.core.rationals import decimal_text, float_above
 from minimaxcal.files.writing import require_writable
 
 # Without --max-seconds, the bad line waits no longer than this for the game to be solved.
-_PATIENCE_SECONDS = 60
+_SOLVING_SECONDS = 60
 
 
 def command(
@@ -21,7 +21,7 @@ def command(
     chosen: options.Game,
     tuning: options.Tuning,
     method: Annotated[
-        str, typer.Option(help="auto, or one of: fractions, general, outcomes, sequences, search.")
+        str, typer.Option(help="auto, or one of: fractions, general, lattice, outcomes, sequences, search.")
     ] = "auto",
     exact: options.Exact = False,
     tolerance: options.Tolerance = None,
@@ -78,7 +78,7 @@ def command(
 def _explained(line: "mc.Line", max_seconds: float | None) -> tuple["mc.Line", str]:
     """The line with what each round gives away, if the game can be solved, and a sentence on that."""
     try:
-        explained = line.explained(max_seconds=max_seconds or _PATIENCE_SECONDS)
+        explained = line.explained(max_seconds=max_seconds or _SOLVING_SECONDS)
     except (InputError, TooLargeError) as refusal:
         return line, f"What each round gives away is left out. {refusal}"
     return explained, "gives_away is what both sides' mixes in that round add to the position's value."

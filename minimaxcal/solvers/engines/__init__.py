@@ -10,6 +10,7 @@ from minimaxcal.solvers.engines.by_draws import ByIndependentDraws
 from minimaxcal.solvers.engines.by_formula import ConstantForecast, OnlyAction
 from minimaxcal.solvers.engines.by_fractions import ByFewFractions, ByFractions, floats_are_too_coarse
 from minimaxcal.solvers.engines.by_general import ByGeneral, ByNumPy
+from minimaxcal.solvers.engines.by_grids import ByAnyGrid, ByFarey, BySpans
 from minimaxcal.solvers.engines.by_lattice import ByLattice
 from minimaxcal.solvers.engines.by_laws import ByLaw, ByTheorem, outlasts_the_law
 from minimaxcal.solvers.engines.by_lp import ByLP
@@ -65,10 +66,14 @@ ORDER = (
     Place(ByLP, within_seconds=10),
     Place(ByBracket),
     Place(ByLP),
+    # With no grid, a grid's game gives the answer, or its upper end.
+    Place(ByFarey),
+    Place(BySpans),
     # The last resorts give only an interval.
     Place(ByTheorem),
     Place(BySearch),
     Place(ByGuarantee),
+    Place(ByAnyGrid),
 )
 # What `method` may be: any engine, a family of them, or one by its name.
 METHODS = ("auto", "induction", "lp", *dict.fromkeys(kind.name for kind, _, _ in ORDER if kind.name))

@@ -31,7 +31,7 @@ def floats_are_too_coarse(question: Question) -> bool:
 
 class ByFractions(Engine):
     name = "fractions"
-    takes_contexts = True
+    takes_contexts = takes_any_forecast = True
     promised_width = DEFAULT_WIDTH
 
     def __init__(self, question: Question, budget: Budget) -> None:
@@ -45,6 +45,8 @@ class ByFractions(Engine):
 
     def declines(self) -> str | None:
         question = self.question
+        if self.game.rules.any_forecast and not question.forecaster:
+            return "with no grid, the forecasts cannot be listed"
         if question.is_free and question.hides_forecasts:
             return "the game with an oblivious adversary has hidden information, which needs the LP"
         needed = question.exact or question.hides_forecasts or not (self._sum and fits_floats(self._sum))
@@ -100,6 +102,8 @@ class ByFewFractions(ByFractions):
     """Nothing says beforehand how a fixed strategy's states merge, so a fraction is tried for, briefly."""
 
     name = ""
+    # With no grid there is no pass in floats to turn to.
+    takes_any_forecast = False
 
     def most_seconds(self, is_exact: bool) -> float:
         question = self.question

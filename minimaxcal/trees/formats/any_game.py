@@ -6,6 +6,7 @@ from typing import Any
 
 from minimaxcal.core.budget import spending
 from minimaxcal.core.errors import InputError
+from minimaxcal.games.repeated import require_listed_actions
 from minimaxcal.games.transition import DynamicGame, afresh
 from minimaxcal.trees.formats.openspiel import from_openspiel, is_openspiel_game
 from minimaxcal.trees.matrices import from_matrix, looks_like_matrix
@@ -63,7 +64,7 @@ def game_tree(
     """
     with spending(max_memory, max_seconds) as budget:
         if isinstance(game, DynamicGame):
-            return Unfolding(afresh(game), budget, feedback).tree
+            return Unfolding(afresh(require_listed_actions(game, "A tree")), budget, feedback).tree
         if feedback is not None:
             raise InputError(
                 f"feedback needs a game that is played in rounds, not {type(game).__name__}. "

@@ -12,7 +12,7 @@ from minimaxcal.core.errors import InputError, TooLargeError
 from minimaxcal.core.quantities import size_text
 from minimaxcal.files.table_reader import reading_text
 from minimaxcal.files.writing import PathLike, replacing, require_writable
-from minimaxcal.games.repeated import RepeatedGame
+from minimaxcal.games.transition import DynamicGame
 from minimaxcal.trees.builder import SMALLER_GAME
 from minimaxcal.trees.formats.any_game import game_tree
 from minimaxcal.trees.formats.gambit.efg import efg_lines, read_efg
@@ -155,7 +155,7 @@ def write_game(
         if kind is PROGRAM_FILE:
             write_program(game, scratch, suffix)
             return
-        tree, keep_names = game_tree(game), not isinstance(game, RepeatedGame)
+        tree, keep_names = game_tree(game), not isinstance(game, DynamicGame)
         lines = efg_lines(tree) if suffix == ".efg" else nfg_lines(tree, keep_names=keep_names)
         _write_lines(lines, scratch, path, budget)
 

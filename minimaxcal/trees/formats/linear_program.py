@@ -11,6 +11,7 @@ from minimaxcal.core.budget import spending
 from minimaxcal.core.errors import InputError
 from minimaxcal.core.libraries import loading
 from minimaxcal.core.mixes import Mix
+from minimaxcal.games.repeated import require_listed_actions
 from minimaxcal.games.transition import DynamicGame, afresh
 from minimaxcal.players.sides import Forecaster, player
 from minimaxcal.trees.builder import SMALLER_GAME
@@ -159,7 +160,7 @@ def linear_program(
             tree = game_tree(game)
             form = sequence_form(tree.nodes)
             return LinearProgram(form, tree.information_sets, partial(TreeStrategy, tree, 2))
-        game = afresh(game)
+        game = afresh(require_listed_actions(game, "The linear program"))
         job, (memory, seconds) = f"The LP for {game.rules.label}", building_cost(game)
         budget.require(job, SMALLER_GAME, memory=memory, seconds=seconds)
         whole = in_sequence_form(game, budget, job, SMALLER_GAME)

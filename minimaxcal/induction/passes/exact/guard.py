@@ -13,11 +13,13 @@ from minimaxcal.induction.passes.positions import FIXED_REMEDY
 from minimaxcal.players.machine import Machine
 
 # Projections from fewer positions, or from shorter fractions, than these would be noise.
-_STEADY_POSITIONS = 20_000
+_TRUSTED_POSITIONS = 20_000
 _TREND_POSITIONS = 200
-_STEADY_BITS = 4096
+_TRUSTED_BITS = 4096
 # Against a fixed strategy, fractions grow by a constant length a round, which must not be compounded.
 _GEOMETRIC = 1.5
+# With no grid, growth by this factor shows that the forecaster keeps naming new numbers.
+_NEARLY_DOUBLE = 1.75
 # Without `exact`, a denominator up to this length is never rounded.
 _SHORT_BITS = 256
 # Against a fixed strategy, it is kept up to this length, while one round's denominators total little.
@@ -81,10 +83,11 @@ class Guard:
     def listing(self, t: int, size: int, *, is_exact: bool) -> None:
         """Refuse if the `size` positions of round `t` point to more than the budget holds."""
         rules = self._game.rules
-        # Only a running sum is known to go on to its horizon.
-        left = min(rules.horizon - t, _HUGE) if rules.running_sum else 1
+        # A game that shows its state may end in any round.
+        left = 1 if rules.shows_state else min(rules.horizon - t, _HUGE)
         growth: float = self._branching
-        if self._unmerged and size >= _STEADY_POSITIONS:
+        opens_levels = rules.any_forecast and size >= _NEARLY_DOUBLE * self._previous_size
+        if (self._unmerged or opens_levels) and size >= _TRUSTED_POSITIONS:
             growth = max(growth, size / self._previous_size)
         # Settled signs may thin out the later rounds, so only half of them are counted.
         to_come = size * max(capped_power(growth, left - 1, _HUGE), left / 2)
@@ -118,7 +121,7 @@ class Guard:
     def _project_fractions(self, values: Sequence[Rational], sizes: Sequence[int]) -> None:
         seen = [value.denominator.bit_length() for value in values] or [1]
         self._lengths.append(sum(seen) / len(seen))
-        if max(seen) < _STEADY_BITS or len(self._lengths) < 3:
+        if max(seen) < _TRUSTED_BITS or len(self._lengths) < 3:
             return
         before, last, bits = self._lengths[-3:]
         growth = min(bits / last, last / before, 3)
