@@ -16,7 +16,8 @@ from minimaxcal.evidence.value_certificates import certify_value, proven_value, 
 from minimaxcal.evidence.worst_certificates import certify_worst_case, prove_worst_case, proven_worst_case
 from minimaxcal.files.writing import PathLike, require_writable
 from minimaxcal.games.calibration import CalibrationGame
-from minimaxcal.games.repeated import RepeatedGame
+from minimaxcal.games.markov import MarkovGame
+from minimaxcal.games.transition import DynamicGame
 from minimaxcal.result import Result
 from minimaxcal.solvers.limit import Law
 from minimaxcal.solvers.question import read_tolerance
@@ -28,7 +29,7 @@ class CertificateError(InputError):
 
 
 def write_certificate(
-    game: RepeatedGame | Law,
+    game: DynamicGame | Law,
     path: PathLike,
     *,
     result: Result | None = None,
@@ -41,7 +42,7 @@ def write_certificate(
 
     Parameters
     ----------
-    game : CalibrationGame, MulticalibrationGame, VectorGame or Law
+    game : CalibrationGame, MulticalibrationGame, VectorGame, MarkovGame or Law
         A game with the adaptive adversary, and a measure that is named or is a list of vectors. Or what
         `limit` returned. A law's tables are cut to a size that the checker proves within a minute, so its
         constants may come out further apart.
@@ -87,12 +88,12 @@ def write_certificate(
                 return certify_worst_case(prove_worst_case(result.forecaster), result, path, overwrite)
             if result.upper - result.lower > WIDTH:
                 width = width or float(result.upper - result.lower)
-        if needs_law(game, width) and width:
+        if not isinstance(game, MarkovGame) and needs_law(game, width) and width:
             return certify_bracket(cast(CalibrationGame, game), result, width, path, overwrite)
         return certify_value(game, result, path, overwrite)
 
 
-def _require_own(game: RepeatedGame, result: object) -> None:
+def _require_own(game: DynamicGame, result: object) -> None:
     if not isinstance(result, Result):
         raise InputError(f"result must be what solve or worst_case returned, not {type(result).__name__}.")
     if getattr(result.forecaster, "game", None) != game:
@@ -106,7 +107,8 @@ def read_certificate(path: PathLike) -> Result | Law:
     -------
     Result or Law
         For one game, its bounds and two strategies that play from any history. The game is
-        `result.forecaster.game`. For a worst case, a `WorstCase` of the forecaster that the file holds.
+        `result.forecaster.game`; a Markov game's has the file's labels as its states.
+        For a worst case, a `WorstCase` of the forecaster that the file holds.
         For a law's certificate, the law.
 
     Raises

@@ -11,6 +11,7 @@ from typing import Any
 
 from minimaxcal import checker
 from minimaxcal.core.budget import check_budget
+from minimaxcal.core.errors import InputError
 from minimaxcal.core.matrix_game import solve_matrix
 from minimaxcal.core.memory import collecting_rarely
 from minimaxcal.core.mixes import Mix, pure_mix
@@ -19,7 +20,9 @@ from minimaxcal.core.quantities import count_text
 from minimaxcal.evidence import certificate_files as files
 from minimaxcal.evidence.certificate_files import BITS, REMEDY, Fields, Layers
 from minimaxcal.evidence.certified_games import game_fields, named_game
+from minimaxcal.evidence.markov_certificates import markov_fields, table_game
 from minimaxcal.files.writing import PathLike
+from minimaxcal.games.markov import MarkovGame
 from minimaxcal.games.repeated import RepeatedGame
 from minimaxcal.induction.states.census import census, states_in_round
 from minimaxcal.players.machine import Machine
@@ -45,9 +48,9 @@ def require_few_states(game: RepeatedGame, rules: checker.VectorSums, remedy: st
 
 @collecting_rarely()
 def certify_value(game: Any, result: Result | None, path: PathLike, overwrite: bool) -> Result:
-    rules = files.checked_game(fields := game_fields(game))
-    layers = _listed(rules)
-    data = fields | {"bits": BITS, "rounds": _solved(rules, layers)}
+    fields, layers = markov_fields(game) if isinstance(game, MarkovGame) else (game_fields(game), None)
+    rules = files.checked_game(fields)
+    data = fields | {"bits": BITS, "rounds": _solved(rules, layers or _listed(rules))}
     with watched_task("Proving the bounds", rules.horizon) as tick:
         bounds, replies = checker.prove(rules, data, tick)
     files.require_value(result, *bounds)
@@ -133,12 +136,35 @@ class _Listed(Machine):
         return played + 1, self._rules.play(listed, x, y, self._rules.horizon - played - 1, context)[0], 0
 
 
+class _ListedByLabel(_Listed):
+    """The same in a Markov game, which shows it each round's state."""
+
+    def __init__(self, rules: Any, data: Fields, replies: checker.Replies, side: int) -> None:
+        super().__init__(rules, data, replies, side)
+        self._numbers = {row[0]: (number,) for number, row in enumerate(data["states"])}
+
+    def shown(self, state: Any, context: Any) -> Hashable:
+        played = 0 if self._rules.timeless else state[0]
+        if (listed := self._numbers.get(context)) not in self._weights[played]:
+            raise InputError(
+                f"No play of the file's table is in the state {context!r} after {state[0]} rounds."
+            )
+        return played, listed, 0
+
+    def advance(self, state: Any, x: int, y: int) -> Hashable:
+        return self.after_rounds(state[0] + 1)
+
+    def after_rounds(self, t: int) -> Hashable:
+        return t, None, 0
+
+
 def proven_value(
     rules: checker.CheckedGame, data: Fields, bounds: checker.Bounds, replies: checker.Replies
 ) -> Result:
     def players() -> tuple[Any, Any]:
-        forecaster, adversary = (_Listed(rules, data, replies, side) for side in (0, 1))
-        return bind(named_game(data), adversary, forecaster.with_guarantee(bounds[1]), "certified")
+        kind, game = (_ListedByLabel, table_game) if "states" in data else (_Listed, named_game)
+        forecaster, adversary = (kind(rules, data, replies, side) for side in (0, 1))
+        return bind(game(data), adversary, forecaster.with_guarantee(bounds[1]), "certified")
 
     notes = [f"The proof is about {rules}."] if "game" in data else []
     return proven(*bounds, "certificate", players=players, notes=notes)

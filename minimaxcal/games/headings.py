@@ -10,6 +10,8 @@ _LONGEST_GRID_CHARACTERS = 40
 def heading(game: RepeatedGame, *, brief: bool = False) -> str:
     """A `brief` one does not list the points of a long grid."""
     rules, adversary = game.rules, f"{game.adversary} adversary"
+    if rules.shows_state:
+        return rules.label
     if regret := regret_of(rules):
         return f"{rules.label}, {regret} regret, {adversary}"
     if rules.any_forecast:

@@ -159,14 +159,14 @@ class MarkovTable:
         """Each state that a cycle holds up follows another such, so going back from one comes round."""
         held, earlier = self._longest_lines()[1] > 0, np.zeros(len(self.states), np.int64)
         for node in np.flatnonzero(held).tolist():
-            earlier[self.targets[self._cells(node)]] = node
+            earlier[self.targets[self.cells(node)]] = node
         node, seen = int(held.argmax()), set()
         while node not in seen or not self.rows[node]:
             seen.add(node)
             node = int(earlier[node])
         return node
 
-    def _cells(self, node: int) -> slice:
+    def cells(self, node: int) -> slice:
         first = self.first_cell[node]
         return slice(first, first + max(self.rows[node], 1) * self.columns[node])
 

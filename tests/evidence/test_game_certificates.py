@@ -7,6 +7,7 @@ from fractions import Fraction
 from pathlib import Path
 
 import forgeries
+import markov_games
 import pytest
 
 import minimaxcal as mc
@@ -25,7 +26,7 @@ def sample(kind):
 
 
 # Every later release must still accept these files.
-@pytest.mark.parametrize(("kind", "value"), [("vector", "1/4"), ("groups", "799/1920")])
+@pytest.mark.parametrize(("kind", "value"), [("vector", "1/4"), ("groups", "799/1920"), ("markov", "3/11")])
 def test_a_stored_file_proves_its_known_value(kind, value):
     (lower, upper), _ = checker.check(*checker.read(sample(kind)))
     assert lower <= Fraction(value) <= upper < lower + WIDTH
@@ -48,6 +49,34 @@ def test_the_loaded_strategies_earn_the_bounds(path, chances):
     worst = mc.worst_case(game, result.forecaster, exact=True).exact
     best = mc.best_response(game, result.adversary, exact=True).exact
     assert result.lower <= best <= worst <= result.upper
+
+
+@pytest.mark.parametrize("seed", range(24))
+def test_a_markov_games_table_is_the_game_and_its_strategies_earn_the_bounds(path, seed):
+    game = markov_games.random_game(random.Random(seed), seed % 4 or None)
+    mc.write_certificate(game, path)
+    result, value = mc.read_certificate(path), mc.solve(game, exact=True).exact
+    assert result.lower <= value <= result.upper <= result.lower + WIDTH
+    assert mc.solve(result.forecaster.game, exact=True).exact == value
+    assert mc.worst_case(game, result.forecaster, exact=True).exact <= result.upper
+    assert mc.best_response(game, result.adversary, exact=True).exact >= result.lower
+
+
+def test_the_check_of_a_markov_game_says_that_it_is_about_the_table(cli, path):
+    proof = mc.write_certificate(markov_games.switching(5), path)
+    assert "about the file's table of 23 states, T = 5" in " ".join(cli("check", path).out.split())
+    assert cli("check", path, "--json").json["value"] == pytest.approx(proof.value)
+    assert proof.forecaster("(0, None)", 0) == (0.5, 0.5)
+    with pytest.raises(mc.InputError, match="after 3 rounds"):
+        proof.forecaster("(0, None)", 3)
+
+
+@pytest.mark.parametrize(
+    "game", [markov_games.switching(10**9), mc.experts_game(3, 10**4)], ids=["markov", "sum"]
+)
+def test_a_larger_game_is_refused(path, game):
+    with pytest.raises(mc.TooLargeError, match="A certificate for"):
+        mc.write_certificate(game, path, max_seconds=20)
 
 
 def test_labels_stay_text_and_stay_apart(path):

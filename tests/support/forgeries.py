@@ -15,6 +15,7 @@ from functools import cache
 from operator import add, mul
 from pathlib import Path
 
+from markov_games import random_game
 from oracle import matrix_value
 
 import minimaxcal as mc
@@ -180,8 +181,9 @@ def forge(path, count, seed):
     """How `count` altered files fared."""
     rng, verdicts = random.Random(seed), Counter()
     while verdicts.total() < count:
-        make = rng.choice((random_vector_game, random_vector_game, random_experts, random_groups))
-        mc.write_certificate(make(rng, rng.randint(1, 3)), path, overwrite=True)
+        make = rng.choice((random_vector_game, random_experts, random_groups, random_game))
+        horizon = rng.randint(make is not random_game, 3) or None
+        mc.write_certificate(make(rng, horizon), path, overwrite=True)
         text = json.dumps(json.loads(path.read_text()))
         for _ in range(_FORGERIES_PER_FILE):
             data = json.loads(text)

@@ -58,9 +58,9 @@ def command(
             print_table(describe_law(proof))
         return
     if as_json:
-        grid = game.rules.grid
+        grid = (rules := game.rules.running_sum) and rules.grid
         described = {"N": grid and len(grid), "T": game.horizon, "grid": grid and list(map(str, grid))}
-        measure = game.rules.measure.name
+        measure = rules and rules.measure.name
         print_json({"holds": True, **result.to_dict(), **described, "measure": measure, "quantity": quantity})
     else:
         subject = "" if quantity == "value" else f", quantity {quantity}"
