@@ -127,6 +127,16 @@ class MarkovTable:
             rounds = float(min(self.horizon, 10**100)) - self.earliest
         return float((np.maximum(self.rows, 1) * self.columns) @ (rounds + (self.rows == 0)))
 
+    def positions(self, most: float) -> float:
+        """How many pairs of a round and a state can occur, counted until they are known to pass `most`."""
+        nodes, scratch, count, t = np.zeros(1, np.int32), self.scratch(), 0, 0
+        # If play can last to the horizon, each round that is left has a state.
+        sure_rounds = min(self.horizon, 10**100) if self.horizon and self.latest is None else 0
+        while len(nodes) and t != self.horizon and count + sure_rounds - t <= most:
+            check_budget()
+            count, nodes, t = count + len(nodes), self.following(nodes, scratch), t + 1
+        return count + max(sure_rounds - t, 0)
+
     def following(self, nodes: Array, room: tuple[Array, Array]) -> Array:
         """The distinct states one round after these. `room` is from `scratch`."""
         from minimaxcal.games.markov_kernels import list_following

@@ -40,16 +40,19 @@ def answer(question: Question, budget: Budget) -> Result:
     unfit: list[tuple[Engine, Cost]] = []
     for engine, cost in _in_turn(engines):
         own = _allowed(engine, budget if engine.last_resort else for_passes)
-        if cost.is_reliable and not _fits(cost, own):
+        if cost.is_reliable and not _fits(cost.at_least, own):
             unfit.append((engine, cost))
             continue
-        if cost.is_reliable and not budget.timed:
+        if cost.is_reliable and not budget.timed and _fits(cost, own):
             # Once begun it may overrun its estimate, so that a busy machine gives the same result.
             own = _allowed(engine, budget)
         try:
             with spending_from(own):
                 result = engine.run(own)
         except TooLargeError as failure:
+            if cost.is_reliable and not _fits(cost, own):  # the estimate has proved right, and says more
+                unfit.append((engine, cost))
+                continue
             failures.append(failure.with_traceback(None))  # which lets go of what the engine had built
             continue
         if engine.last_resort and not engine.brackets:
@@ -90,20 +93,21 @@ def noting_unused(result: Result, tolerance: float | None) -> Result:
 def _taking(question: Question, budget: Budget) -> list[Engine]:
     read_choice(question.method, METHODS, "method")
     kinds = dict.fromkeys(kind for kind, _, _ in ORDER if question.method in ("auto", kind.method, kind.name))
-    reasons, engines, rules = [], [], question.game.rules
+    reasons, engines, rules = {}, [], question.game.rules
     for kind in kinds:
         if rules.any_forecast and not kind.takes_any_forecast:
-            reasons.append("it needs a grid")
+            reasons[kind] = "it needs a grid"
         elif issubclass(kind, SumEngine) and not rules.running_sum:
-            reasons.append("it needs a game whose state is a running sum")
+            reasons[kind] = "it needs a game whose state is a running sum"
         elif rules.contexts and not kind.takes_contexts:
-            reasons.append("it takes no contexts")
+            reasons[kind] = "it takes no contexts"
         elif reason := (engine := kind(question, budget)).declines():
-            reasons.append(reason)
+            reasons[kind] = reason
         else:
             engines.append(engine)
     if not engines:
-        raise InputError(f"Method {question.method} cannot answer this: {reasons[0]}. Leave out the method.")
+        reason = reasons[min(reasons, key=lambda kind: not kind.name)]  # the unnamed ones are shortcuts
+        raise InputError(f"Method {question.method} cannot answer this: {reason}. Leave out the method.")
     return engines
 
 

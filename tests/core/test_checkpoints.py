@@ -51,7 +51,7 @@ def watched(job, stop_after=None):
 
 
 def weighted(factor):
-    return mc.Measure(lambda b: abs(b).sum(axis=1) + factor * (b[:, 0] == 20), vectorized=True)
+    return mc.Measure(lambda b: abs(b).sum(axis=1) + factor * (abs(b[:, 0] - 20) < 0.01), vectorized=True)
 
 
 PAYOFFS = np.random.default_rng(0).integers(-3, 4, (3, 3, 3)).tolist()
@@ -182,7 +182,7 @@ def test_another_jobs_file_is_refused(path, other):
 @pytest.mark.parametrize(("method", "steps"), [("lattice", 9), ("general", 30)])
 def test_a_measure_that_has_changed_in_one_state_is_another_job(path, method, steps):
     watched(partial(JOBS["own measure"], method=method, checkpoint=path), steps)
-    other = mc.Measure(lambda b: weighted(1).total(b) + (b[:, 0] == 20) / 2, vectorized=True)
+    other = mc.Measure(lambda b: weighted(1).total(b) + (abs(b[:, 0] - 20) < 0.01) / 2, vectorized=True)
     refused(
         path, partial(mc.solve, midpoints(3, 24, measure=other), method=method), "the measure has changed"
     )
@@ -197,7 +197,7 @@ def test_the_time_of_resuming_is_not_taken_for_that_of_one_state(path, monkeypat
 
 def test_the_exact_pass_knows_a_measure_by_its_totals_too(path):
     watched(partial(JOBS["fractions, own measure"], checkpoint=path), 9)
-    other = mc.Measure(lambda b: abs(b).sum(axis=1) + (b[:, 0] == 4.5), vectorized=True)
+    other = mc.Measure(lambda b: abs(b).sum(axis=1) + (abs(b[:, 0] - 4.5) < 0.01), vectorized=True)
     refused(path, partial(mc.solve, midpoints(2, 6, measure=other), method="fractions"), "has changed")
 
 

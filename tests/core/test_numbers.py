@@ -72,7 +72,7 @@ def test_a_value_that_is_no_float_lies_between_its_bounds():
 def test_a_wide_result_prints_as_an_interval_and_its_html_is_escaped():
     result = mc.Result(Fraction(1, 4), Fraction(1, 2), None, "search", ("<b>",))
     assert str(result) == "[0.250000, 0.500000]"
-    assert result.value == result.lower
+    assert result.to_dict()["value"] is None
     assert "<b>" not in result._repr_html_()
     assert pickle.loads(pickle.dumps(result)).to_dict() == result.to_dict()
 

@@ -154,7 +154,11 @@ def test_check_tells_a_false_certificate_from_an_unreadable_one(cli, path):
     [
         (mc.CalibrationGame(SMALL.grid, 3, measure=max), mc.InputError, "data only"),
         (mc.CalibrationGame(SMALL.grid, 3, adversary="oblivious"), mc.InputError, "adaptive"),
-        (mc.VectorGame([[(0, 1)]], 2, measure=sum), mc.InputError, "or a list of vectors"),
+        (
+            mc.VectorGame([[(0, 1)]], 2, measure=lambda total: sum(total)),
+            mc.InputError,
+            "or a list of vectors",
+        ),
         (mc.VectorGame([[(1e200,)]], 2), mc.InputError, "above 1e100"),
         (mc.MulticalibrationGame(SMALL.grid, 2, {"all": ["a"]}, measure="max"), mc.InputError, "Use ece"),
         (mc.experts_game(2, 3, adversary="oblivious"), mc.InputError, "adaptive"),

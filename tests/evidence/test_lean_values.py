@@ -160,7 +160,7 @@ def test_no_source_assumes_anything_or_changes_how_a_theorem_reads():
         (lambda: edited(upper="0.39"), 1, "does not hold"),
         (lambda: edited(upper="1) := sorry --"), 2, "is not a number"),
         (lambda: edited(grid=["1/4", "3/4] #exit"]), 2, "is not a number"),
-        (lambda: edited(rounds=[[[[0, '"'], [HALF, HALF], [HALF, HALF]]]] * 3), 1, "not an integer"),
+        (lambda: edited(rounds=[[[[0, '"'], [HALF, HALF], [HALF, HALF]]]] * 3), 1, "not lists of integers"),
     ],
 )
 def test_other_certificates_are_refused_with_the_reason(cli, certificate, status, reason):

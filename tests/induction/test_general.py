@@ -405,3 +405,12 @@ def test_a_checkpoint_knows_the_symmetries_that_its_states_were_listed_with(tmp_
         solve(1, failing_in_the_pass)
     with pytest.raises(mc.InputError, match="the measure has changed"):
         solve(2, lambda sums: max(sums[0], 2 * sums[1]))
+
+
+@pytest.mark.parametrize("copies", [1, 2])
+def test_an_extrapolated_census_refuses_no_game_that_fits(copies):
+    # Short games of these 101 forecasts grow so fast that they point to far more states than there are.
+    payoffs = [[(y, *[(y - Fraction(k, 100)) ** 2] * copies) for y in (0, 1)] for k in range(101)]
+    regret = mc.Measure(lambda sums: sums[:, 1] - sums[:, 0] * (5 - sums[:, 0]) / 5, vectorized=True)
+    total = 5 * mc.solve(mc.VectorGame(payoffs, 5, regret), max_memory="300MB").value
+    assert total == pytest.approx(0.41479788)

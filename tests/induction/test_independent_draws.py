@@ -6,7 +6,8 @@ import pytest
 
 import minimaxcal as mc
 from minimaxcal.induction.passes.independent_draws import IndependentDraws
-from minimaxcal.solvers.named import meeting
+from minimaxcal.induction.search.spells import bad_spells
+from minimaxcal.solvers.named import meeting, resolve
 
 
 def rain(horizon, seed=0):
@@ -46,3 +47,18 @@ def test_a_long_sequence_gives_the_binomial_mean():
     result = mc.expected_error(game, tossing, np.arange(4000) % 4 == 0)
     assert result.lower <= Fraction(1 * 1 + 3 * 3, 16) <= result.upper < result.lower + 1e-11
     assert result.exact is None and result.notes
+
+
+@pytest.mark.parametrize("name", ["approachability", "approachability-realized"])
+def test_a_search_of_a_long_game_finds_what_constant_rain_is_proven_to_force(name):
+    game = mc.CalibrationGame(mc.Grid.midpoints(3), 600)
+    found = mc.compare(game, [name], tolerance=1e-2)[name]
+    assert 600 * found.lower - 100 > 86 / 225 * 200**0.5
+    assert found.lower <= mc.expected_error(game, name, found.adversary).upper
+
+
+def test_spells_beat_constant_rain_in_a_game_of_middling_length():
+    game = mc.CalibrationGame(mc.Grid.midpoints(3), 256)
+    machine = resolve(game, "approachability", "forecaster")
+    spells = bad_spells(game, machine, machine.array_form(), work=2e7)
+    assert 256 * (mc.expected_error(game, "approachability", spells).lower - Fraction(1, 6)) > 4.9

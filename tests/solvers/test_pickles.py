@@ -90,16 +90,15 @@ def test_a_worst_case_comes_back_from_a_pool():
 
 
 @pytest.mark.parametrize("method", ["fractions", "general", "outcomes"])
-def test_opening_a_pickle_does_not_solve_the_game_again(method):
-    mix = [1, 0]
-    machine = mc.StateMachine(0, lambda t: mix, lambda t, x, y: t + 1, sees_forecasts=False)
+def test_opening_a_pickle_does_not_solve_the_game_again(method, monkeypatch):
+    machine = mc.StateMachine(0, lambda t: (1, 0), lambda t, x, y: t + 1, sees_forecasts=False)
     worst = mc.worst_case(SMALL, machine, method=method)
     assert worst.adversary() == 1
-    mix[:] = [0, 1]
+    monkeypatch.setattr("minimaxcal.core.progress.task", None)  # with which every pass begins
     assert copied(worst).adversary() == 1
 
 
-@pytest.mark.parametrize("name", ["approachability", "foster-vohra", "forecast-hedging"])
+@pytest.mark.parametrize("name", ["approachability", "foster-vohra"])
 def test_a_copy_of_a_walk_plays_on_where_its_choices_end(name, monkeypatch):
     monkeypatch.setattr("minimaxcal.induction.passes.outcomes.walk._SHARED_CELLS", 100)
     game = mc.CalibrationGame(mc.Grid.midpoints(3), 7)

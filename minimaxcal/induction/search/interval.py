@@ -13,6 +13,7 @@ from minimaxcal.core.arrays import Array, distinct_rows
 from minimaxcal.core.budget import Budget
 from minimaxcal.core.errors import TooLargeError
 from minimaxcal.core.rationals import to_fraction
+from minimaxcal.games.calibration import settles_biases
 from minimaxcal.games.repeated import RepeatedGame
 from minimaxcal.induction.one_round.backups import PURE
 from minimaxcal.induction.passes.general import costs
@@ -22,6 +23,7 @@ from minimaxcal.induction.passes.independent_draws import IndependentDraws
 from minimaxcal.induction.passes.positions import Optimal
 from minimaxcal.induction.search.floors import floors
 from minimaxcal.induction.search.sequences import Spread, bad_sequences, follow
+from minimaxcal.induction.search.spells import bad_spells, single_spells
 from minimaxcal.induction.search.stepping import REMEDY, ROUND_WORK, WORK_PER_SECOND, Stepper
 from minimaxcal.players.machine import Machine
 from minimaxcal.players.sides import Adversary, Forecaster
@@ -55,8 +57,9 @@ def least_work(game: RepeatedGame) -> float:
 def search(game: RepeatedGame, forecaster: Machine, budget: Budget, work: float) -> Result:
     """An interval that holds the worst case. The result's adversary forces at least its lower end.
 
-    A beam search proposes sequences of outcomes, and the best few are evaluated. An adaptive adversary
-    then leaves the best one for a best response, as many rounds before the end as the work allows.
+    A beam search and a search among spells propose sequences of outcomes, which are evaluated.
+    An adaptive adversary then leaves the best one for a best response, as many rounds
+    before the end as the work allows.
     """
     particles = _PARTICLES
     if game.rules.shape[1] > 2:
@@ -68,7 +71,15 @@ def search(game: RepeatedGame, forecaster: Machine, budget: Budget, work: float)
     stepper = Stepper(game, forecaster, budget, 4 * work)
     least, most = _payment_range(stepper)
     sequences = bad_sequences(stepper, work / 3, particles)
-    error, sequence = _best_sequence(stepper, sequences[:_FINALISTS], least, work)
+    evaluated = _evaluated(stepper, sequences[:_FINALISTS], least, work, work / 6)
+    if settles_biases(game) and not game.rules.contexts:
+        # The beam ranks by the error so far, and so misses what hurts only in the long run.
+        form = not forecaster.sees_learner and forecaster.array_form()
+        stepper.limit += 4 * work
+        with suppress(TooLargeError):
+            spells = [bad_spells(game, forecaster, form, work)] if form else single_spells(game)
+            evaluated += _evaluated(stepper, spells, least, work, 2 * work)
+    error, sequence = max(evaluated, key=lambda pair: pair[0])
     found = _Found(error, stepper.adversary(sequence))
     if game.adversary == "adaptive" and costs.fits_floats(game.rules):
         found = _with_ending(stepper, found, sequence, least, work)
@@ -80,10 +91,11 @@ def search(game: RepeatedGame, forecaster: Machine, budget: Budget, work: float)
     return replace(result, _open_ended=guarantee == most)
 
 
-def _best_sequence(
-    stepper: Stepper, sequences: list[list[int]], least: Fraction, work: float
-) -> tuple[Fraction, list[int]]:
-    game, forecaster, end = stepper.game, stepper.forecaster, stepper.work + work / 6
+def _evaluated(
+    stepper: Stepper, sequences: list[list[int]], least: Fraction, work: float, enough: float
+) -> list[tuple[Fraction, list[int]]]:
+    """Each one's proven error, for `work` at most. None is begun once they have taken `enough`."""
+    game, forecaster, end = stepper.game, stepper.forecaster, stepper.work + enough
     evaluated = []
     for sequence in sequences:
         if draws := IndependentDraws.of(game, forecaster, stepper.adversary(sequence)):
@@ -94,7 +106,7 @@ def _best_sequence(
         evaluated.append((error, sequence))
         if stepper.work > end:
             break
-    return max(evaluated, key=lambda pair: pair[0])
+    return evaluated
 
 
 def _with_ending(

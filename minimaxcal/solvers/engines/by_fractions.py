@@ -5,13 +5,14 @@ from collections import Counter
 from typing import cast
 
 from minimaxcal.core.budget import Budget, Cost
+from minimaxcal.core.quantities import count_text
 from minimaxcal.games.repeated import RepeatedGame
 from minimaxcal.induction.brackets import DEFAULT_WIDTH
 from minimaxcal.induction.one_round.backups import PURE
 from minimaxcal.induction.passes.exact import backward
 from minimaxcal.induction.passes.exact.guard import Guard, position_cost
 from minimaxcal.induction.passes.general.costs import fits_floats, likely_width
-from minimaxcal.induction.states.census import census, total_states
+from minimaxcal.induction.states.census import census, sure_share, total_states
 from minimaxcal.result import Result
 from minimaxcal.solvers.question import Engine, Question
 
@@ -76,11 +77,20 @@ class ByFractions(Engine):
         seconds *= max(states - 1, 1)
         if total_seconds := rules.measure.seconds:
             seconds += min(states, last) * total_seconds(rules.dimension, rules.horizon)
-        return Cost(states * memory, seconds, states)
+        return Cost(
+            states * memory, seconds, states, sure_share=sure_share(rules, question.simplifier.symmetries)
+        )
 
     def run(self, budget: Budget) -> Result:
         question = self.question
         sides = question.forecaster, question.adversary
+        if question.is_free and (table := self.game.rules.tabulated()):
+            memory, seconds = position_cost(self.game, len(table.targets) / len(table.numbers))
+            count = table.positions(most=budget.memory / memory)
+            job = f"{self.job} for {self.game.rules.label}, with {count_text(count)} states or more,"
+            budget.require(
+                job, self.remedy("Lower the horizon"), memory=count * memory, seconds=count * seconds
+            )
         # A backup that only chooses among the entries keeps its fractions short.
         exact = question.exact or (question.is_free and question.backup is PURE)
         guard = Guard(self.game, budget, *sides, exact=exact, most_seconds=self.most_seconds)
