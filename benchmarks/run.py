@@ -15,6 +15,7 @@ import sys
 import tempfile
 import time
 from contextlib import suppress
+from functools import partial
 from pathlib import Path
 from typing import NamedTuple
 
@@ -69,6 +70,11 @@ COMMANDS = [
     "check law.json",
     "solve -N 3 -T 1000000 --tolerance 1e-7",
     "solve -N 12 -T 10000000 --tolerance 1e-5",
+    "solve --grid any -T 6 --tolerance 1e-2",
+    "compare -N 3 -T 1000 --tolerance 1e-4",
+    "worst approachability -N 3 -T 4000",
+    "solve --experts 3 -T 50 --certificate experts.json",
+    "check experts.json",
     "verify",
     "score million.csv --bins 10",
 ]
@@ -191,7 +197,7 @@ def own() -> None:
     subprocess.run(["g++", "-O2", "-std=c++17", str(here / "experts.cpp"), "-o", "experts"], check=True)
     header("Question", "T", "Time", "Peak memory", "Value", "Width", "Beside it")
     for name, (_, horizon, _) in QUESTIONS.items():
-        job = run([sys.executable, str(here / "own_questions.py"), name], 600, 8e9)
+        job = run([sys.executable, str(here / "own_questions.py"), name], 1800, 12e9)
         if job.failure:
             row(name, horizon, job.failure, "", "", "", "")
             continue
@@ -258,12 +264,19 @@ def commands() -> None:
     shell(COMMANDS)
 
 
+def script(name: str) -> None:
+    """One that prints its own table."""
+    subprocess.run([sys.executable, str(Path(__file__).with_name(name))], check=True)
+
+
 SECTIONS = {
     "lp": lp,
     "games": games,
     "induction": induction,
     "own": own,
     "outcomes": outcomes,
+    "markov": partial(script, "markov_questions.py"),
+    "engines": partial(script, "engine_order.py"),
     "commands": commands,
     "frontier": lambda: shell(FRONTIER),
 }

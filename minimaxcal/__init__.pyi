@@ -14,7 +14,7 @@ from .games.calibration import CalibrationGame as CalibrationGame
 from .games.experts import experts_game as experts_game
 from .games.grid import Grid as Grid
 from .games.markov import MarkovGame as MarkovGame
-from .games.markov_rules import Lottery as Lottery
+from .games.markov_answers import Lottery as Lottery
 from .games.measures import MEASURES as MEASURES
 from .games.measures.measure import Measure as Measure
 from .games.multicalibration import MulticalibrationGame as MulticalibrationGame

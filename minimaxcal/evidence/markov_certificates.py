@@ -12,7 +12,7 @@ from minimaxcal.core.quantities import count_text
 from minimaxcal.evidence import certificate_files as files
 from minimaxcal.evidence.certificate_files import Fields, Layers, labels, number_texts
 from minimaxcal.games.markov import MarkovGame
-from minimaxcal.games.markov_rules import Lottery
+from minimaxcal.games.markov_answers import Lottery
 from minimaxcal.games.markov_table import MarkovTable
 
 # A long game is first tried at horizons that grow by this factor, so that a refusal costs little.

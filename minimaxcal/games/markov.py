@@ -9,7 +9,8 @@ from typing import Any
 from minimaxcal.core.errors import InputError
 from minimaxcal.core.rationals import read_count, read_number
 from minimaxcal.core.users_code import takes_arguments
-from minimaxcal.games.markov_rules import MarkovRules, require_state, shown
+from minimaxcal.games.markov_answers import require_state, shown
+from minimaxcal.games.markov_rules import MarkovRules
 from minimaxcal.games.transition import DynamicGame
 
 

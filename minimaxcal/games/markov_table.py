@@ -16,7 +16,7 @@ from minimaxcal.core.memory import collecting_rarely
 from minimaxcal.core.mixes import FloatMix
 from minimaxcal.core.rationals import Rational
 from minimaxcal.core.users_code import runs_users_code
-from minimaxcal.games.markov_rules import MOST_ROUNDS, Lottery, MarkovRules, read_amount, read_lottery, shown
+from minimaxcal.games.markov_answers import MOST_ROUNDS, Lottery, read_amount, read_lottery, shown
 
 
 class _Numbering(dict[Hashable, int]):
@@ -49,7 +49,8 @@ class MarkovTable:
     exact : False if some lottery's floats had to be rescaled.
     """
 
-    def __init__(self, rules: MarkovRules) -> None:
+    def __init__(self, rules: Any) -> None:
+        """`rules` are the `MarkovRules` that keep this table."""
         self.horizon, self.exact = rules.given_horizon, True
         with collecting_rarely(), progress.task("Listing states", None) as advance:
             self._ask(rules, advance)
@@ -60,7 +61,7 @@ class MarkovTable:
             )
 
     @runs_users_code
-    def _ask(self, rules: MarkovRules, advanced: progress.Advance) -> None:
+    def _ask(self, rules: Any, advanced: progress.Advance) -> None:
         nodes, amounts = _Numbering(), _Numbering(lambda given: read_amount(given, "The cost"))
         node_of, place_of, advance, cost = nodes.__getitem__, amounts.__getitem__, rules.advance, rules.cost
         # Four entries for each node that has cells: its number, rows, columns and first cell.

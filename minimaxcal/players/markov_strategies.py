@@ -8,7 +8,7 @@ from minimaxcal.core.errors import InputError
 from minimaxcal.core.labels import in_order_of, is_series
 from minimaxcal.core.mixes import Mix
 from minimaxcal.core.users_code import runs_users_code, takes_arguments
-from minimaxcal.games.markov_rules import shown
+from minimaxcal.games.markov_answers import shown
 from minimaxcal.games.transition import Transition
 from minimaxcal.players.machine import Machine
 from minimaxcal.players.user_strategies import Role, StateMachine, read_mix, require_hashable

@@ -8,7 +8,7 @@ from minimaxcal.core.budget import spending
 from minimaxcal.core.errors import InputError
 from minimaxcal.core.mixes import Mix, played
 from minimaxcal.core.rationals import read_count, to_fraction
-from minimaxcal.games.markov_rules import require_state, shown
+from minimaxcal.games.markov_answers import require_state, shown
 from minimaxcal.games.repeated import RepeatedGame
 from minimaxcal.games.transition import ENDED, DynamicGame, Transition
 from minimaxcal.players.machine import Machine

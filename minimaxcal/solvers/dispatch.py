@@ -101,7 +101,7 @@ def _taking(question: Question, budget: Budget) -> list[Engine]:
             reasons[kind] = "it needs a game whose state is a running sum"
         elif rules.contexts and not kind.takes_contexts:
             reasons[kind] = "it takes no contexts"
-        elif reason := (engine := kind(question, budget)).declines():
+        elif reason := (engine := kind(question, budget, answer)).declines():
             reasons[kind] = reason
         else:
             engines.append(engine)

@@ -2,6 +2,7 @@
 
 import math
 from abc import ABC, abstractmethod
+from collections.abc import Callable
 from dataclasses import KW_ONLY, dataclass
 from functools import cached_property
 from typing import NamedTuple
@@ -127,6 +128,9 @@ class Question:
         return None
 
 
+Answer = Callable[[Question, Budget], Result]
+
+
 class Engine(ABC):
     """One way to answer one question within one budget."""
 
@@ -147,8 +151,9 @@ class Engine(ABC):
     # A checkpoint saves its progress.
     resumes = False
 
-    def __init__(self, question: Question, budget: Budget) -> None:
-        self.question, self.game, self.budget = question, question.game, budget
+    def __init__(self, question: Question, budget: Budget, answer: Answer) -> None:
+        """`answer` takes another question, for an engine that reduces this one to it."""
+        self.question, self.game, self.budget, self.answer = question, question.game, budget, answer
 
     @abstractmethod
     def declines(self) -> str | None:

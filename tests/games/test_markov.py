@@ -2,9 +2,11 @@ import csv
 import math
 import pickle
 import random
+import runpy
 from dataclasses import replace
 from fractions import Fraction
 from functools import cache
+from pathlib import Path
 
 import markov_games
 import pytest
@@ -118,10 +120,13 @@ def test_simulation_and_the_policy_table(seed):
 
 def test_reference_values(shared):
     with (shared / "reference-values-markov.csv").open() as file:
-        rows = [row for row in csv.DictReader(file) if hasattr(markov_games, row["game"])]
-    assert len(rows) >= 6
+        rows = list(csv.DictReader(file))
+    games, gallery = dict(vars(markov_games)), Path(__file__).parents[2] / "notebooks" / "gallery"
+    for script in ("robots.py", "sign_preservation.py"):
+        games |= runpy.run_path(gallery / script)
+    assert len(rows) >= 10
     for row in rows:
-        game = getattr(markov_games, row["game"])(*map(int, row["arguments"].split()))
+        game = games[row["game"]](*map(int, row["arguments"].split()))
         assert mc.solve(game).value == pytest.approx(float(row["value"]), abs=2e-10)
 
 

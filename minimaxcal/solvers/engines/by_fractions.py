@@ -14,7 +14,7 @@ from minimaxcal.induction.passes.exact.guard import Guard, position_cost
 from minimaxcal.induction.passes.general.costs import fits_floats, likely_width
 from minimaxcal.induction.states.census import census, sure_share, total_states
 from minimaxcal.result import Result
-from minimaxcal.solvers.question import Engine, Question
+from minimaxcal.solvers.question import Answer, Engine, Question
 
 # Minimax fractions triple in length each round, so past this they are too long whatever the states.
 _MOST_EXACT_ROUNDS = 12
@@ -35,8 +35,8 @@ class ByFractions(Engine):
     takes_contexts = takes_any_forecast = True
     promised_width = DEFAULT_WIDTH
 
-    def __init__(self, question: Question, budget: Budget) -> None:
-        super().__init__(question, budget)
+    def __init__(self, question: Question, budget: Budget, answer: Answer) -> None:
+        super().__init__(question, budget, answer)
         self._sum = self.game.rules.running_sum
         self.resumes = bool(self._sum) and backward.can_save(self._sum)
 

@@ -13,7 +13,7 @@ from minimaxcal.induction.passes.general.rounds import Rounds
 from minimaxcal.induction.passes.general.sum_rounds import SumRounds
 from minimaxcal.players.positions import Positions
 from minimaxcal.result import Result
-from minimaxcal.solvers.question import Engine, Question, SumEngine
+from minimaxcal.solvers.question import Answer, Engine, Question, SumEngine
 
 # Without the compiler the pass takes about this many times as long.
 _NUMPY_SLOWDOWN = 3
@@ -24,8 +24,8 @@ class ByGeneral(Engine):
     takes_contexts = compiled = True
     promised_width = DEFAULT_WIDTH
 
-    def __init__(self, question: Question, budget: Budget) -> None:
-        super().__init__(question, budget)
+    def __init__(self, question: Question, budget: Budget, answer: Answer) -> None:
+        super().__init__(question, budget, answer)
         self._sum = self.game.rules.running_sum
         self.resumes = bool(self._sum)
 

@@ -62,10 +62,8 @@ class _ThroughGrid(Engine):
 
     def _on(self, grid: Grid, budget: Budget, kind: str = "", **changes: Any) -> Result:
         """The same question on a grid, against this `kind` of adversary or else the game's own."""
-        from minimaxcal.solvers.dispatch import answer  # which imports the engines
-
         game = replace(self.game, grid=grid, adversary=kind or self.game.adversary)
-        return answer(replace(self.question, game=game, **changes), budget)
+        return self.answer(replace(self.question, game=game, **changes), budget)
 
     def _players(self, adversary: Machine, found: Result) -> Players:
         def players() -> tuple[Any, Any]:

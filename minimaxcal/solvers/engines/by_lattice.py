@@ -13,7 +13,7 @@ from minimaxcal.induction.passes.lattice.lattice import LatticePass
 from minimaxcal.induction.passes.lattice.plans import LatticePlan, lattice_pass
 from minimaxcal.players.sides import Adversary, Forecaster
 from minimaxcal.result import Result
-from minimaxcal.solvers.question import Question, SumEngine
+from minimaxcal.solvers.question import Answer, Question, SumEngine
 
 
 class ByLattice(SumEngine):
@@ -21,8 +21,8 @@ class ByLattice(SumEngine):
     promised_width = DEFAULT_WIDTH
     resumes = True
 
-    def __init__(self, question: Question, budget: Budget) -> None:
-        super().__init__(question, budget)
+    def __init__(self, question: Question, budget: Budget, answer: Answer) -> None:
+        super().__init__(question, budget, answer)
         self.brackets = settles_biases(self.game)
 
     @cached_property

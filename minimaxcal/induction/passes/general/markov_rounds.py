@@ -19,8 +19,9 @@ from minimaxcal.core.arrays import Array
 from minimaxcal.core.budget import Budget, check_budget
 from minimaxcal.core.errors import OutOfReachError
 from minimaxcal.core.rationals import ROUNDING, Rational, nearest_float
+from minimaxcal.games.markov_answers import Lottery
 from minimaxcal.games.markov_kernels import fill_matrices
-from minimaxcal.games.markov_rules import Lottery, MarkovRules
+from minimaxcal.games.markov_rules import MarkovRules
 from minimaxcal.games.transition import ENDED, DynamicGame
 from minimaxcal.induction.one_round.backups import Backup
 from minimaxcal.induction.one_round.in_floats import round_values
