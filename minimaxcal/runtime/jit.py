@@ -60,14 +60,14 @@ class _CachedKernel:
     def __call__(self, *arguments: Any, **named: Any) -> Any:
         if not self._is_open:
             self._open()
-        versions = len(self._compiled.signatures)
+        versions = len(self._compiled.overloads)
         try:
             returned = self._compiled(*arguments, **named)
         except OSError:  # no kernel raises this: the cache could not be read or written
-            if len(self._compiled.signatures) == versions:
+            if len(self._compiled.overloads) == versions:
                 self._compiled = numba.njit(**_OPTIONS)(self._function)
             return self._compiled(*arguments, **named)
-        if len(self._compiled.signatures) > versions and self._compiled.stats.cache_misses:
+        if len(self._compiled.overloads) > versions and self._compiled.stats.cache_misses:
             with self._lock, suppress(OSError):
                 self._seal.write_bytes(self._checksum())
         return returned

@@ -11,6 +11,7 @@ from minimaxcal.core.arrays import Array
 from minimaxcal.core.budget import check_budget
 from minimaxcal.core.matrix_game import matrix_value
 from minimaxcal.core.rationals import ROUNDING, nearest_float
+from minimaxcal.induction.one_round.side_by_side import first_attempt
 from minimaxcal.runtime.jit import inlined, kernel
 
 # Entries are scaled to lie between 1 and 2. A smaller gain is taken for the rounding error of a zero.
@@ -20,6 +21,8 @@ _LEAST_PIVOTS = (1e-7, 1e-11, 1e-4)
 _MOST_FRESH_STARTS = 8
 _PIVOTS_PER_ACTION = 8
 _TINY = 1e-300
+# Up to this shape, several matrices' tables fit the fastest cache together.
+_MOST_LINES_SIDE_BY_SIDE, _MOST_COLUMNS_SIDE_BY_SIDE = 8, 64
 
 
 def matrix_values(matrices: Array, allowed: float) -> tuple[Array, float]:
@@ -29,9 +32,13 @@ def matrix_values(matrices: Array, allowed: float) -> tuple[Array, float]:
     """
     rows, columns, count = matrices.shape
     short, long = sorted((rows, columns))
-    values, errors = np.empty(count), np.empty(count)
-    work = np.empty((2 * short + 3, long + 1))
-    _solve(matrices, allowed, values, errors, work, np.empty(short + long, np.int64))
+    if short <= _MOST_LINES_SIDE_BY_SIDE and long <= _MOST_COLUMNS_SIDE_BY_SIDE:
+        values, errors = first_attempt(matrices, allowed)
+    else:
+        values, errors = np.empty(count), np.full(count, np.inf)
+    if errors.max() == np.inf:
+        work = np.empty((2 * short + 3, long + 1))
+        _solve(matrices, allowed, values, errors, work, np.empty(short + long, np.int64))
     for k in np.flatnonzero(np.isinf(errors)):
         check_budget()
         values[k] = nearest_float(
@@ -48,6 +55,8 @@ def _solve(matrices: Array, allowed: float, values: Array, errors: Array, work: 
     short, long = min(rows, columns), max(rows, columns)
     entries, table, mixes = work[:short], work[short : 2 * short + 1], work[2 * short + 1 :]
     for k in range(count):
+        if errors[k] < np.inf:
+            continue
         least, largest = np.inf, -np.inf
         for i in range(short):
             for j in range(long):
@@ -58,7 +67,6 @@ def _solve(matrices: Array, allowed: float, values: Array, errors: Array, work: 
             for j in range(long):
                 entries[i, j] -= least
         rounding = (2 * long + 8) * ROUNDING * spread + _TINY
-        errors[k] = np.inf
         for attempt in range(len(_LEAST_PIVOTS) + min(long, _MOST_FRESH_STARTS)):
             # A small pivot on the way spoils the mixes, and a path from another first action may avoid it.
             first = attempt - len(_LEAST_PIVOTS)

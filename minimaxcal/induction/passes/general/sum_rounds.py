@@ -34,7 +34,7 @@ from minimaxcal.runtime.threads import in_parallel, thread_count
 
 # The bytes of one piece's arrays: few enough for the cache, and enough to outweigh the calls from Python.
 _PIECE_BYTES = 2**22
-_LEAST_SHARED_BYTES = 2**19
+_LEAST_SHARED_BYTES = 2**21
 # One of Python's integers, with the pointer to it.
 _LONG_ENTRY_BYTES = 56
 # Pieces are handed out in waves, so that few results wait to be merged.
