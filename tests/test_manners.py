@@ -5,9 +5,11 @@ import gc
 import inspect
 import os
 import pickle
+import re
 import subprocess
 import sys
 import typing
+from collections import Counter
 from fractions import Fraction
 from pathlib import Path
 from unittest.mock import Mock
@@ -172,3 +174,9 @@ def test_the_collector_is_left_as_it_was_found(threshold):
         assert gc.get_threshold() == (threshold, *before[1:])
     finally:
         gc.set_threshold(*before)
+
+
+def test_a_class_name_occurs_once():
+    sources = (path.read_text("utf-8") for path in Path(mc.__file__).parent.rglob("*.py"))
+    names = Counter(name for source in sources for name in re.findall(r"^class _?(\w+)", source, re.M))
+    assert [name for name, count in names.items() if count > 1] == []

@@ -2,6 +2,7 @@
 
 from collections.abc import Iterable, Sequence
 from itertools import compress
+from typing import Any, NamedTuple
 
 from minimaxcal.core.rationals import Rational
 
@@ -15,6 +16,19 @@ class FloatMix(tuple[Rational, ...]):
     """A mix that stands for probabilities that were given in floats."""
 
     __slots__ = ()
+
+
+class FloatRows(NamedTuple):
+    """Some mixes, in floats. `exact` is False if a strategy gave any of them in floats."""
+
+    rows: Any
+    exact: bool
+
+
+def float_rows(mixes: Iterable[Mix]) -> FloatRows:
+    listed = list(mixes)
+    exact = not any(isinstance(mix, FloatMix) for mix in listed)
+    return FloatRows([list(map(float, mix)) for mix in listed], exact)
 
 
 def pure_mix(action: int, actions: int) -> Mix:

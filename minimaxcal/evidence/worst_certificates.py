@@ -37,7 +37,7 @@ _MOST_STATES = 2_000_000
 _BYTES_PER_STATE = 600
 _BYTES_PER_POSITION = 250
 # With fewer states than this in a round, their growth is no guide to later rounds.
-_STEADY_STATES = 5000
+_TREND_STATES = 5000
 
 # A state's mix, and the number of its next state after each forecast and outcome.
 _Row = tuple[Mix, tuple[int, ...]]
@@ -122,7 +122,7 @@ def _require_few(job: str, sizes: list[int], left: int, most: int, bytes_each: i
 
 def _projected(sizes: list[int], left: int) -> float:
     """A low estimate of the states in the rounds that are `left`. The first has the last of `sizes`."""
-    if sizes[-1] < _STEADY_STATES or len(sizes) < 3:
+    if sizes[-1] < _TREND_STATES or len(sizes) < 3:
         return sizes[-1]
     before, last, size = sizes
     # Growth that has not slowed is taken to go on. Otherwise settled signs may thin out the later rounds.

@@ -10,7 +10,7 @@ from minimaxcal.play.opponents import OPTIMAL, OTHER_SIDE
 from minimaxcal.players.sides import draw, generator
 from minimaxcal.players.user_strategies import Role
 from minimaxcal.solvers.named import resolve
-from minimaxcal.solvers.optimal_positions import Position
+from minimaxcal.solvers.solved_states import SolvedState
 
 
 class Split(NamedTuple):
@@ -22,7 +22,7 @@ class Split(NamedTuple):
     opponents_luck: float
 
 
-class Round(NamedTuple):
+class PlayedRound(NamedTuple):
     """`mix` is the opponent's."""
 
     forecast: Fraction
@@ -36,8 +36,8 @@ class Match:
 
     def __init__(self, game: CalibrationGame, side: Role, opponent: str = OPTIMAL, *, rng: Any) -> None:
         self.game, self.forecasts = game, side == "forecaster"
-        self.rounds: list[Round] = []
-        self.position = Position.opening(game)
+        self.rounds: list[PlayedRound] = []
+        self.position = SolvedState.opening(game)
         self.opening_value = self.position.value
         self._machine = None if opponent == OPTIMAL else resolve(game, opponent, OTHER_SIDE[side])
         self._summary = self._machine and self._machine.start
@@ -48,7 +48,7 @@ class Match:
     def split(self) -> Split:
         return Split(*(sum(played.split[part] for played in self.rounds) for part in range(4)))
 
-    def play(self, action: int | None) -> Round:
+    def play(self, action: int | None) -> PlayedRound:
         """Play a round; with None, by a draw from the optimal mix.
 
         The opponent's move depends on the seed and on earlier rounds, never on `action`.
@@ -80,6 +80,6 @@ class Match:
         if self._machine:
             self._summary = self._machine.advance(self._summary, x, y)
         self.rounds.append(
-            Round(self.game.grid[x], y, other, Split(mistake, their_mistake, luck, their_luck))
+            PlayedRound(self.game.grid[x], y, other, Split(mistake, their_mistake, luck, their_luck))
         )
         return self.rounds[-1]

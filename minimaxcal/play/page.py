@@ -20,8 +20,8 @@ from minimaxcal.games.calibration import CalibrationGame
 from minimaxcal.play.opponents import OPPONENTS, OPTIMAL, OTHER_SIDE
 from minimaxcal.players.user_strategies import Role
 from minimaxcal.solvers.named import resolve
-from minimaxcal.solvers.optimal_positions import Position
-from minimaxcal.solvers.walk import Round, Walk
+from minimaxcal.solvers.solved_states import SolvedState
+from minimaxcal.solvers.walk import Walk, WalkedRound
 
 PAGE = FileKind("web page")
 
@@ -109,7 +109,7 @@ def _optimal_table(game: CalibrationGame, room: int) -> Table:
         if played + 1 < game.horizon and least > room:
             raise too_large(played + 1)
         arrivals.append(list(now.edges(now.arrivals)))
-    positions = [Position.opening(game)]
+    positions = [SolvedState.opening(game)]
     for edges in arrivals:
         rows = []
         for position in positions:
@@ -166,7 +166,7 @@ def _opponent_table(game: CalibrationGame, side: Role, name: str, room: int, *, 
     return table
 
 
-def _next_rows(now: Round, forecasts: int) -> list[list[int]]:
+def _next_rows(now: WalkedRound, forecasts: int) -> list[list[int]]:
     """For each position, where each move leads. One that is never played has 0."""
     places = np.array([2 * branch.move[0] + branch.move[1] for branch in now.branches])
     rows = np.zeros((len(now.states), 2 * forecasts), dtype=int)

@@ -16,7 +16,7 @@ from minimaxcal.induction.passes.exact.guard import Guard, position_cost
 from minimaxcal.induction.states.census import total_states
 from minimaxcal.induction.states.simplifying import Simplified, Simplifier
 from minimaxcal.players.positions import Positions
-from minimaxcal.solvers.optimal_positions import require_adaptive
+from minimaxcal.solvers.solved_states import require_adaptive
 
 # A slice of the policy shows biases up to this size.
 _LARGEST_BIAS = 2

@@ -20,15 +20,15 @@ from minimaxcal.induction.states.census import states_in_round, total_states
 from minimaxcal.players.positions import Turn
 from minimaxcal.players.sides import machine_of
 from minimaxcal.result import SEARCH, Result
-from minimaxcal.solvers.optimal_positions import Position, solve_fully
-from minimaxcal.solvers.walk import Round, Walk
+from minimaxcal.solvers.solved_states import SolvedState, solve_fully
+from minimaxcal.solvers.walk import Walk, WalkedRound
 from minimaxcal.solvers.worst import worst_case
 
 _REMEDY = "Lower N or T, or ask the strategies about single histories."
 # On the low side, so that a job that would fit is not refused.
 _SECONDS_PER_TURN = 2e-5
 # With fewer turns than this in a round, their share of the game's states is no guide to later rounds.
-_STEADY_TURNS = 5000
+_TREND_TURNS = 5000
 
 Floats = NDArray[np.float64]
 Columns = dict[str, Any]
@@ -90,7 +90,7 @@ def policy_table(
     job = f"The policy table for {game.rules.label}"
     with spending(max_memory, max_seconds) as budget:
         kept = _read_rounds(rounds, game.rules.horizon)
-        opening = None if forecaster is None else Position.opening(game)
+        opening = None if forecaster is None else SolvedState.opening(game)
         result = solve_fully(game) if forecaster is None else _proven_worst_case(game, forecaster, job)
         blocks = _tabulate(game, result, opening, kept, budget, job)
         budget.require(job, _REMEDY, memory=16 * sum(len(block) * len(block["reach"]) for block in blocks))
@@ -129,7 +129,7 @@ def _proven_worst_case(game: DynamicGame, forecaster: object, job: str) -> Resul
 class _Rows:
     """One round's rows, each a position in a context, and the edges that leave them."""
 
-    def __init__(self, now: Round, discount: float) -> None:
+    def __init__(self, now: WalkedRound, discount: float) -> None:
         turn_of = np.array([branch.turn for branch in now.branches])[now.branch_of]
         opens_row = (np.diff(now.parents, prepend=-1) != 0) | (np.diff(turn_of, prepend=-1) != 0)
         self.positions, self.turn_of = now.parents[opens_row], turn_of[opens_row]
@@ -150,11 +150,11 @@ class _Rows:
 class _Optimum:
     """Follows a walk, and knows for each of its positions the optimal play there and a history."""
 
-    def __init__(self, rules: Transition, opening: Position, check: Callable[[], None]) -> None:
+    def __init__(self, rules: Transition, opening: SolvedState, check: Callable[[], None]) -> None:
         self._rules, self._check = rules, check
         self._positions, self._histories = [opening], [rules.history([])]
 
-    def follow(self, now: Round, rows: _Rows, reached: list[Any]) -> Columns:
+    def follow(self, now: WalkedRound, rows: _Rows, reached: list[Any]) -> Columns:
         """The round's columns that compare it with optimal play. It leads to the states `reached`."""
         positions, histories = self._positions, self._histories
         self._positions, self._histories, following = [], [], []
@@ -180,7 +180,7 @@ class _Optimum:
 def _tabulate(
     game: DynamicGame,
     result: Result,
-    opening: Position | None,
+    opening: SolvedState | None,
     kept: Container[int],
     budget: Budget,
     job: str,
@@ -197,7 +197,7 @@ def _tabulate(
         if (
             isinstance(game, RepeatedGame)
             and not optimum
-            and len(now.turns) >= _STEADY_TURNS
+            and len(now.turns) >= _TREND_TURNS
             and 2 * number < game.horizon
         ):
             # The share of states that are reached is taken to hold for the game's second half.
@@ -229,7 +229,7 @@ def _tabulate(
     return blocks[::-1]
 
 
-def _columns(rules: Transition, number: int, now: Round, rows: _Rows, reach: Floats) -> Columns:
+def _columns(rules: Transition, number: int, now: WalkedRound, rows: _Rows, reach: Floats) -> Columns:
     """Where each row is and how both sides play there. `value` only has its place kept."""
     by_turn: Columns = {}
     if rules.shows_state:

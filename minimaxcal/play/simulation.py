@@ -25,7 +25,7 @@ from minimaxcal.solvers.named import meeting
 
 _BATCH = 256
 # A projection from less play than this would be noise.
-_STEADY_SECONDS = 2
+_TREND_SECONDS = 2
 # One more round than a message shows of a history.
 _RECENT = 31
 
@@ -150,7 +150,7 @@ def simulate(
             nonlocal done
             done += rounds
             advance(rounds)
-            if (elapsed := time.process_time() - started) > _STEADY_SECONDS and game.rules.running_sum:
+            if (elapsed := time.process_time() - started) > _TREND_SECONDS and game.rules.running_sum:
                 budget.require(job, remedy, seconds=elapsed / done * (total - done))
 
         check = partial(budget.check, job, remedy)

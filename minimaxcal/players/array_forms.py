@@ -9,6 +9,7 @@ import numpy as np
 
 from minimaxcal.core.arrays import Array
 from minimaxcal.core.budget import check_budget
+from minimaxcal.core.mixes import FloatRows, float_rows
 from minimaxcal.players.machine import Machine
 
 # The budget is checked after this many of a machine's own calls.
@@ -28,6 +29,8 @@ class ArrayForm(ABC):
     thread_safe = False
     # How many mixes it has had to ask its machine for, one by one.
     asked = 0
+    # False once it has met a mix that was given in floats. A form serves one pass.
+    exact = True
 
     def row(self, state: Any) -> tuple[int, ...]:
         """The row of one of the machine's states between rounds. By default a state is its own row."""
@@ -44,6 +47,10 @@ class ArrayForm(ABC):
     def context_mixes(self, rows: Array) -> Array:
         """Each row's probabilities of the contexts, for an adversary that picks them."""
         raise NotImplementedError
+
+    def _noted(self, given: FloatRows) -> Array:
+        self.exact &= given.exact
+        return np.asarray(given.rows, dtype=float)
 
     def branches(self, rows: Array, mixes: Array, chosen: Array) -> Array:
         """The `chosen` rows after outcome 0, and then after outcome 1, if the machine ignores the draws.
@@ -97,8 +104,8 @@ class Numbered(ArrayForm):
         )
 
     def context_mixes(self, rows: Array) -> Array:
-        def ask(numbers: list[int]) -> list[list[float]]:
-            return [list(map(float, self._machine.context_mix(self._states[n]))) for n in numbers]
+        def ask(numbers: list[int]) -> FloatRows:
+            return float_rows(self._machine.context_mix(self._states[n]) for n in numbers)
 
         return self._remembered(rows[:, 0], None, ask)
 
@@ -113,14 +120,14 @@ class Numbered(ArrayForm):
             table[new] = [self._number(self._machine.advance(*move)) for move in arguments]
         return table[places, np.newaxis].astype(np.int64)
 
-    def _remembered(self, numbers: Array, key: int | None, ask: Callable[[list[int]], Any]) -> Array:
+    def _remembered(self, numbers: Array, key: int | None, ask: Callable[[list[int]], FloatRows]) -> Array:
         if key not in self._mixes:  # the first answer gives the table its width
-            first = np.array(ask(numbers[:1].tolist()), dtype=float)
+            first = self._noted(ask(numbers[:1].tolist()))
             self._mixes[key] = self._grown(first[:0], np.nan)
             self._mixes[key][numbers[:1]] = first
         self._mixes[key] = table = self._grown(self._mixes[key], np.nan)
         for new in _batches(numbers[np.isnan(table[numbers, 0])]):
-            table[new] = ask(new.tolist())
+            table[new] = self._noted(ask(new.tolist()))
             self.asked += len(new)
         return table[numbers]
 

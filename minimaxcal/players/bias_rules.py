@@ -8,10 +8,10 @@ from typing import Any
 
 import numpy as np
 
-from minimaxcal.core.arrays import Array, floats
+from minimaxcal.core.arrays import Array
 from minimaxcal.core.budget import check_budget
 from minimaxcal.core.errors import InputError
-from minimaxcal.core.mixes import FloatMix, Mix
+from minimaxcal.core.mixes import Mix, float_rows
 from minimaxcal.core.rationals import nearest_float, read_number
 from minimaxcal.core.users_code import runs_users_code, takes_arguments
 from minimaxcal.games.calibration import require_calibration
@@ -105,14 +105,12 @@ class BiasRuleMachine(Machine):
 
     def checked(self, row: Array, biases: Sequence[int], t: int) -> Mix:
         try:
-            mix = read_mix(row, len(biases))
+            return read_mix(row, len(biases))
         except InputError as fault:
             shown = self._shown(np.array([biases], dtype=object).T)[0].tolist()
             raise BadMixError(
                 "forecaster", str(fault).rstrip("."), f"at t = {t}, for the biases {shown},"
             ) from None
-        self.exact &= not isinstance(mix, FloatMix)
-        return mix
 
     def _rows_for(self, states: Sequence[Any]) -> Array:
         columns = np.array(states, dtype=np.int64 if self._fits_floats else object).T
@@ -151,12 +149,12 @@ class _RuleForm(BiasForm):
     def mixes_at(self, biases: Array, t: int) -> Array:
         given = self._machine.rows_at(biases, t)
         if (mixes := plain_mixes(given)) is not None:
-            self._machine.exact &= given.dtype.kind != "f"
+            self.exact &= given.dtype.kind != "f"
             return mixes.T
         columns = np.empty(biases.shape)
         for j, (row, own) in enumerate(zip(given, biases.T.tolist(), strict=True)):
             check_budget("Asking the forecaster")
-            columns[:, j] = floats(self._machine.checked(row, own, t))
+            (columns[:, j],) = self._noted(float_rows([self._machine.checked(row, own, t)]))
         return columns
 
     def advance(self, rows: Array, context: int, xs: Array, ys: Array) -> Array:

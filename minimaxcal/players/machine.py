@@ -8,7 +8,7 @@ from functools import cached_property
 from typing import Any, Self
 
 from minimaxcal.core.errors import InputError
-from minimaxcal.core.mixes import Mix, Move
+from minimaxcal.core.mixes import FloatRows, Mix, Move, float_rows
 from minimaxcal.core.rationals import Rational
 
 
@@ -31,8 +31,6 @@ class Machine(Picklable, ABC):
 
     start: Hashable = None
 
-    # False once the machine stands for a strategy that was given in floats.
-    exact: bool = True
     # True if its author expects a fraction, wherever the exact pass can give one within about a minute.
     expects_fraction: bool = False
     # False if the state is known to depend on the adversary's actions alone.
@@ -41,7 +39,7 @@ class Machine(Picklable, ABC):
     remembers_outcomes: bool = False
     # True if it is meant to play past the game's horizon; otherwise live play restarts it in blocks.
     anytime: bool = False
-    # True if a mix takes little and steady time, so that the work on it can be counted in place of timed.
+    # True if a mix takes little and even time, so that the work on it can be counted in place of timed.
     is_predictable: bool = False
     # About how long one state's mix and moves take. It is declared, so plans are the same everywhere.
     state_seconds: float = 1e-5
@@ -85,9 +83,9 @@ class Machine(Picklable, ABC):
         """A `BiasForm`, if this is a forecaster whose mix depends only on the biases and the round."""
         return None
 
-    def float_mixes(self, states: Sequence[Any]) -> Any:
+    def float_mixes(self, states: Sequence[Any]) -> FloatRows:
         """A row for each state: its mix, in which each probability has had at most N + 2 roundings."""
-        return [list(map(float, self.mix(state))) for state in states]
+        return float_rows(map(self.mix, states))
 
     def after(self, state: Any, move: Move) -> Hashable:
         """The state after a whole round."""

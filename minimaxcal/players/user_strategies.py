@@ -16,7 +16,7 @@ from gmpy2 import mpq
 
 from minimaxcal.core.errors import InputError
 from minimaxcal.core.labels import in_order_of, is_series
-from minimaxcal.core.mixes import FloatMix, Mix, named_mix
+from minimaxcal.core.mixes import FloatMix, FloatRows, Mix, float_rows, named_mix
 from minimaxcal.core.rationals import Rational, nearest_float, read_number
 from minimaxcal.core.users_code import is_hashable, runs_users_code, takes_arguments
 from minimaxcal.games.grid import require_listed_order
@@ -170,7 +170,7 @@ class UserMachine(Machine):
             following = self._strategy.advance(state, action, y)
         return require_hashable(following)
 
-    def float_mixes(self, states: Sequence[Any]) -> Any:
+    def float_mixes(self, states: Sequence[Any]) -> FloatRows:
         """Plain numbers are checked all at once, and anything unusual or doubtful one by one."""
         import numpy as np
 
@@ -189,9 +189,9 @@ class UserMachine(Machine):
                     totals = mixes @ np.ones(size)
                     if (gap := abs(totals - 1).max()) < TOTAL_TOLERANCE / 2 and not np.signbit(mixes).any():
                         has_floats = any(issubclass(kind, float) for kind in kinds)
-                        self.exact &= not has_floats and bool(gap <= size * 2.0**-52)
-                        return mixes / totals[:, np.newaxis]
-        return [list(map(float, self._checked(row, *part))) for row, part in zip(rows, parts, strict=True)]
+                        exact = not has_floats and bool(gap <= size * 2.0**-52)
+                        return FloatRows(mixes / totals[:, np.newaxis], exact)
+        return float_rows(self._checked(row, *part) for row, part in zip(rows, parts, strict=True))
 
     def _parts(self, state: Any) -> tuple[Any, int]:
         return state if self._contexts else (state, 0)
@@ -225,7 +225,7 @@ class UserMachine(Machine):
                 given = [given.get(name, 0) for name in self._contexts]
             elif is_series(given):
                 given = in_order_of(self._contexts if context is None else self._labels, given)
-            mix = read_mix(given, self._size(context), takes_scalar=self._takes_scalar(context))
+            return read_mix(given, self._size(context), takes_scalar=self._takes_scalar(context))
         except InputError as fault:
             reason = str(fault).rstrip(".")
             if context is None:
@@ -233,8 +233,6 @@ class UserMachine(Machine):
             elif self._contexts:
                 reason += f" (the context was {self._contexts[context]!r})"
             raise BadMixError(self._role, reason, self._place(own)) from None
-        self.exact &= not isinstance(mix, FloatMix)
-        return mix
 
 
 def read_mix(given: Any, size: int, *, takes_scalar: bool = False) -> Mix:

@@ -5,8 +5,9 @@ from typing import Any
 
 import numpy as np
 
-from minimaxcal.core.arrays import Array, floats
+from minimaxcal.core.arrays import Array
 from minimaxcal.core.errors import InputError
+from minimaxcal.core.mixes import FloatRows, float_rows
 from minimaxcal.core.users_code import runs_users_code
 from minimaxcal.games.repeated import RepeatedGame
 from minimaxcal.players.array_forms import ArrayForm
@@ -29,7 +30,7 @@ class VectorizedMachine(UserMachine):
         start, self._spot_checks = strategy.start, _SPOT_CHECKS
         # A start such as [0, 0] takes the type that advance gives it, as it would in the user's own loop.
         self._dtype = start.dtype
-        likeliest = self.checked_mixes(self._words(start[np.newaxis]), 0).argmax(axis=1)
+        likeliest = np.argmax(self.checked_mixes(self._words(start[np.newaxis]), 0).rows, axis=1)
         other = np.zeros_like(likeliest)
         move = (likeliest, other) if role == "forecaster" else (other, likeliest)
         returned = self._following(start[np.newaxis].copy(), 0, *move).dtype
@@ -55,14 +56,13 @@ class VectorizedMachine(UserMachine):
     def _place(self, own: Any) -> str:
         return super()._place(self._states(_rows(own))[0].tolist())
 
-    def checked_mixes(self, rows: Array, context: int | None) -> Array:
+    def checked_mixes(self, rows: Array, context: int | None) -> FloatRows:
         """Plain numbers are checked all at once, and anything unusual or doubtful row by row."""
         given = self._row_by_row("mix", lambda part: self._given_mixes(self._states(rows[part]), context))
         if (mixes := plain_mixes(given)) is not None:
-            self.exact &= given.dtype.kind != "f"
-            return mixes
+            return FloatRows(mixes, given.dtype.kind != "f")
         pairs = zip(given, rows.tolist(), strict=True)
-        return np.array([floats(self._checked(mix, own, context)) for mix, own in pairs])
+        return float_rows(self._checked(mix, own, context) for mix, own in pairs)
 
     def checked_advance(self, rows: Array, context: int, xs: Array, ys: Array) -> Array:
         given = self._row_by_row(
@@ -124,10 +124,10 @@ class _Form(ArrayForm):
         self._machine = machine
 
     def mixes(self, rows: Array, context: int) -> Array:
-        return self._machine.checked_mixes(rows, context)
+        return self._noted(self._machine.checked_mixes(rows, context))
 
     def context_mixes(self, rows: Array) -> Array:
-        return self._machine.checked_mixes(rows, None)
+        return self._noted(self._machine.checked_mixes(rows, None))
 
     def advance(self, rows: Array, context: int, xs: Array, ys: Array) -> Array:
         return self._machine.checked_advance(rows, context, xs, ys)

@@ -15,8 +15,8 @@ from minimaxcal.core.tables import html_table, text_table
 from minimaxcal.games.repeated import RepeatedGame, require_repeated
 from minimaxcal.games.transition import History
 from minimaxcal.players.sides import Player, machine_of
-from minimaxcal.solvers.optimal_positions import Position
-from minimaxcal.solvers.walk import Indices, Round, Walk
+from minimaxcal.solvers.solved_states import SolvedState
+from minimaxcal.solvers.walk import Indices, Walk, WalkedRound
 
 # Only this many of the likeliest positions go on to the next round.
 _BEAM = 10_000
@@ -50,7 +50,7 @@ class Line:
     def explained(self, *, max_memory: int | str | None = None, max_seconds: float | None = None) -> "Line":
         """This line with `gives_away`, as in `policy_table`. It solves the game, within the limits given."""
         with spending(max_memory, max_seconds):
-            position, given = Position.opening(require_repeated(self._game, "Explaining a line")), []
+            position, given = SolvedState.opening(require_repeated(self._game, "Explaining a line")), []
             for move, mixes in zip(self._game.rules.moves(self.history), self._mixes, strict=True):
                 given.append(position.value_after(*mixes, *move[2:]) - position.value_in(*move[2:]))
                 position = position.after(move)
@@ -119,7 +119,7 @@ def likeliest_bad_line(forecaster: Player, adversary: Player, threshold: Fractio
     return Line(history, *figures, bool(most_likely), game, tuple(reversed(mixes)))
 
 
-def _likeliest_edges(now: Round, likelihoods: NDArray[Any]) -> tuple[NDArray[Any], Indices]:
+def _likeliest_edges(now: WalkedRound, likelihoods: NDArray[Any]) -> tuple[NDArray[Any], Indices]:
     """For each of the next positions, its likeliest path's probability and last edge."""
     along = likelihoods[now.parents] * now.chances(object)
     best = along[now.arrivals]
@@ -128,6 +128,6 @@ def _likeliest_edges(now: Round, likelihoods: NDArray[Any]) -> tuple[NDArray[Any
     return best, attaining[np.unique(now.children[attaining], return_index=True)[1]]
 
 
-def _mixes(now: Round, branch: int) -> tuple[Mix, Mix]:
+def _mixes(now: WalkedRound, branch: int) -> tuple[Mix, Mix]:
     turn = now.turns[now.branches[branch].turn]
     return turn.rows, turn.columns

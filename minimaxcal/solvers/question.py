@@ -9,6 +9,7 @@ from typing import NamedTuple
 
 from minimaxcal.core.budget import Budget, Cost, check_budget
 from minimaxcal.core.errors import InputError
+from minimaxcal.core.mixes import FloatMix
 from minimaxcal.core.rationals import Rational, nearest_float, read_number
 from minimaxcal.games.repeated import RepeatedGame
 from minimaxcal.games.transition import DynamicGame
@@ -100,7 +101,7 @@ class Question:
         forecaster, adversary, rules = self.forecaster, self.adversary, self.game.rules.running_sum
         if not (adversary and rules) or rules.shape[1] != 2 or adversary.remembers_outcomes or rules.contexts:
             return None
-        actions = rules.shape[0]
+        actions, exact = rules.shape[0], True
         rounds: list[tuple[Rational, int | None]] = []
         start = own, other = forecaster and forecaster.start, adversary.start
         while len(rounds) < _LONGEST_SCHEDULE:
@@ -113,8 +114,9 @@ class Question:
                 return None
             fixed = None if mix is None else mix.index(1)
             rounds.append((chances[1], fixed))
+            exact &= not isinstance(chances, FloatMix)
             if len(rounds) == rules.horizon:
-                return Scheduled(rounds, actions)
+                return Scheduled(rounds, actions, exact=exact)
             moves = [(x, y) for x in range(actions) for y in (0, 1) if chances[y] and fixed in (x, None)]
             following = {
                 (forecaster and forecaster.advance(own, *move), adversary.advance(other, *move))
@@ -123,7 +125,7 @@ class Question:
             if len(following) > 1:
                 return None
             if following == {start}:
-                return Scheduled(rounds, actions)
+                return Scheduled(rounds, actions, exact=exact)
             own, other = following.pop()
         return None
 

@@ -44,7 +44,7 @@ class Branch(NamedTuple):
     paid: Rational
 
 
-class Round(NamedTuple):
+class WalkedRound(NamedTuple):
     """The positions before a round, and an edge for each move that is played from one of them.
 
     Edge `i` leads from position `parents[i]`, by `branches[branch_of[i]]`, to the next round's position
@@ -107,7 +107,7 @@ class _WithoutSums(Derived):
 
 
 class Walk:
-    """Iterate over it, once, for each `Round`. Its `states` are the sums after the round last given.
+    """Iterate over it, once, for each `WalkedRound`. Its `states` are the sums after the round last given.
 
     A side that is None plays every move. Without `sums` they are left out, and the positions are the groups.
     """
@@ -137,7 +137,7 @@ class Walk:
         # For each round: its moves, and one way into each position, as a parent and a move's index.
         self._trail: list[tuple[list[Move], Indices, Indices]] = []
 
-    def __iter__(self) -> Iterator[Round]:
+    def __iter__(self) -> Iterator[WalkedRound]:
         horizon = self._rules.horizon
         with progress.task("Following every line", horizon) as advance:
             for t in range(horizon):
@@ -154,7 +154,7 @@ class Walk:
             return list(map(tuple, self.states.tolist()))
         return [self._groups[group][0] for group in self._group_of.tolist()]
 
-    def with_mixes(self, *machines: Machine) -> Iterator[tuple[Round, list[list[Mix]]]]:
+    def with_mixes(self, *machines: Machine) -> Iterator[tuple[WalkedRound, list[list[Mix]]]]:
         """Each round, and by position what these onlookers would play after one history that leads there."""
         states: list[list[Hashable]] = [[machine.start] for machine in machines]
         for played, now in enumerate(self, 1):
@@ -185,7 +185,7 @@ class Walk:
             position = parents[position]
         return self._rules.history(reversed(backward))
 
-    def _play_round(self, t: int) -> Round | None:
+    def _play_round(self, t: int) -> WalkedRound | None:
         """None if every line of play has ended."""
         turns, branches, targets, ends, groups = self._ask(t)
         if not branches:
@@ -208,7 +208,7 @@ class Walk:
         group_of = targets[branch_of]
         arrivals, children = _distinct(successors, group_of)
 
-        now = Round(self.states, turns, branches, parents, branch_of, children, arrivals)
+        now = WalkedRound(self.states, turns, branches, parents, branch_of, children, arrivals)
         self._trail.append((list(moves), parents[arrivals], played[arrivals]))
         self.states, self._groups, self._group_of = successors[arrivals], groups, group_of[arrivals]
         self._followed = np.arange(len(arrivals))

@@ -32,7 +32,6 @@ class Repeating(Machine):
 
     def __init__(self, mixes: Sequence[Mix], context_mixes: Sequence[Mix] = ()) -> None:
         self.mixes, self._context_mixes = mixes, context_mixes
-        self.exact = not any(isinstance(mix, FloatMix) for mix in mixes)
 
     def mix(self, state: Any) -> Mix:
         return self.mixes[int(state)]
@@ -103,7 +102,6 @@ class SequenceDistribution(Machine):
             reason = str(fault).rstrip(".")
             raise InputError(f"The probabilities of the sequences are not valid: {reason}.") from None
         self._has_floats = isinstance(chances, FloatMix)
-        self.exact = not self._has_floats
         self._children: dict[tuple[int | None, int], int] = {}
         self._reach: dict[int | None, Rational] = defaultdict(int)
         before_contexts: set[int] = set()

@@ -110,7 +110,6 @@ class CheckedOblivious(Machine):
         return self._adversary.shown(state[0], context), self._adversary.shown(state[1], context)
 
     def _agreed(self, seeing: Mix, blind: Mix) -> Mix:
-        self.exact = self._adversary.exact
         if tuple(seeing) != tuple(blind):
             raise InputError(
                 "This adversary reacts to the forecasts, which an oblivious one never sees. "

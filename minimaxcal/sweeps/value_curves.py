@@ -57,7 +57,7 @@ class Curves(NamedTuple):
     by_setting: dict[Setting, dict[str, Curve]]
 
 
-class _Options(NamedTuple):
+class _GameOptions(NamedTuple):
     """Which of our games a row is about, beside N and T."""
 
     grid: str
@@ -70,11 +70,11 @@ class _Options(NamedTuple):
     largest_error: float
 
 
-class _Entry(NamedTuple):
+class _CurveRow(NamedTuple):
     """A row of a frame, or of a comparison."""
 
     parameters: Mapping[str, str]
-    options: _Options | None
+    options: _GameOptions | None
     strategy: str
     lower: float
     upper: float
@@ -146,7 +146,7 @@ def _places(texts: Sequence[str]) -> tuple[dict[str, float], list[str]]:
     return {text: place for place, text in enumerate(numbers)}, list(numbers)
 
 
-def _setting(entry: _Entry, x: str) -> Setting:
+def _setting(entry: _CurveRow, x: str) -> Setting:
     others = {name: f"{name} = {text}" for name, text in entry.parameters.items() if name != x}
     if not entry.options:
         return Setting(tuple(others.values()), None)
@@ -160,15 +160,15 @@ def _setting(entry: _Entry, x: str) -> Setting:
     return Setting(tuple(filter(None, phrases)), plain.grid if x == "T" and measure == "ece" else None)
 
 
-def _read_options(size: int, grid: str, measure: str, adversary: str, contexts: str) -> _Options:
+def _read_options(size: int, grid: str, measure: str, adversary: str, contexts: str) -> _GameOptions:
     if grid == NO_GRID:
-        return _Options(grid, measure, adversary, contexts, None, 1.0)
+        return _GameOptions(grid, measure, adversary, contexts, None, 1.0)
     plain = CalibrationGame(read_grid(grid, size), 1, measure=measure if measure in MEASURES else "ece")
     largest = largest_error(plain) if measure in MEASURES else math.inf
-    return _Options(grid, measure, adversary, contexts.replace('"', ""), plain, largest)
+    return _GameOptions(grid, measure, adversary, contexts.replace('"', ""), plain, largest)
 
 
-def _entries(source: Any) -> Iterator[_Entry]:
+def _entries(source: Any) -> Iterator[_CurveRow]:
     if isinstance(source, Comparison):
         return _comparison_entries(source)
     if not hasattr(source, "columns"):
@@ -178,18 +178,18 @@ def _entries(source: Any) -> Iterator[_Entry]:
     return _frame_entries(source)
 
 
-def _comparison_entries(table: Comparison) -> Iterator[_Entry]:
+def _comparison_entries(table: Comparison) -> Iterator[_CurveRow]:
     game = require_calibration(table.game, "A picture of values against T")
-    options = _Options(*traits_of(game)[:3], "", game, largest_error(game))
+    options = _GameOptions(*traits_of(game)[:3], "", game, largest_error(game))
     about = {"N": str(len(game.grid)), "T": str(game.horizon)}, options
     for name, result in table.items():
         bounds = float_below(result.lower), float_above(result.upper)
-        yield _Entry(*about, name, *bounds, is_open_ended(result), game.horizon)
+        yield _CurveRow(*about, name, *bounds, is_open_ended(result), game.horizon)
     for name in table.refused:
-        yield _Entry(*about, name, math.nan, math.nan, False, game.horizon)
+        yield _CurveRow(*about, name, math.nan, math.nan, False, game.horizon)
 
 
-def _frame_entries(frame: Any) -> Iterator[_Entry]:
+def _frame_entries(frame: Any) -> Iterator[_CurveRow]:
     """A frame of a user's own games has a `divisor`. Its parameters come first, and may mean anything."""
     columns = list(frame.columns)
     over_n_and_t = {"N", "T"} <= set(columns) and "divisor" not in columns
@@ -206,7 +206,7 @@ def _frame_entries(frame: Any) -> Iterator[_Entry]:
     for row, divisor in zip(frame.to_dict("records"), divisors.astype(float), strict=True):
         contexts = " ".join(c for c in map(row.get, ("groups", "chances")) if c and isinstance(c, str))
         traits = (str(row[name]) for name in TRAITS)
-        yield _Entry(
+        yield _CurveRow(
             {str(name): value_text(row[name]) for name in names},
             read_options(row["N"], *traits, contexts) if shows_game else None,
             OPTIMAL if row["quantity"] == VALUE else row["quantity"],

@@ -53,7 +53,7 @@ class _Seen(NamedTuple):
         return _Seen((*self.moves, move), (*self.history, played), f"{self.text} {text}")
 
 
-class _Line(NamedTuple):
+class _Prefix(NamedTuple):
     """A line of play between rounds: the state, what was paid on the way, and what each player has seen."""
 
     state: Any
@@ -81,7 +81,7 @@ class Unfolding:
         self._builder, self._payments = TreeBuilder(budget, job, _SMALLER_OR_MORE), FinalPayments(game.rules)
         self.sets: list[dict[View, InformationSet]] = [{}, {}, {}]
         # Each generator adds one round's nodes in preorder, and yields a line wherever its subtree goes.
-        rounds: list[Iterator[_Line]] = [iter([_Line(game.rules.start)])]
+        rounds: list[Iterator[_Prefix]] = [iter([_Prefix(game.rules.start)])]
         with progress.task("Building the tree", None):
             while rounds:
                 if (line := next(rounds[-1], None)) is None:
@@ -104,7 +104,7 @@ class Unfolding:
         self._builder.add_leaf(paid + rules.discount**t * final if paid or rules.discount != 1 else final, 0)
         return False
 
-    def _round(self, t: int, line: _Line) -> Iterator[_Line]:
+    def _round(self, t: int, line: _Prefix) -> Iterator[_Prefix]:
         rules, state = self._rules, line.state
         # For each context, as a move ends with it: how a round of a history starts with it.
         contexts = (
@@ -146,7 +146,7 @@ class Unfolding:
                         )
                         self._move(CHANCE, seen, (), (), results, chances)
                     yield from (
-                        _Line(following, paid, blind or seen, learnt, seen) for _, following in lottery
+                        _Prefix(following, paid, blind or seen, learnt, seen) for _, following in lottery
                     )
 
     def _move(

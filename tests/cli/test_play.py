@@ -12,7 +12,7 @@ import pytest
 import minimaxcal as mc
 from minimaxcal.play.match import Match
 from minimaxcal.players.sides import machine_of
-from minimaxcal.solvers.optimal_positions import Position
+from minimaxcal.solvers.solved_states import SolvedState
 
 
 @pytest.fixture
@@ -45,7 +45,7 @@ GAMES += [mc.CalibrationGame(grid, 4) for grid in ([0, 1], ["1/4", "3/4"], ["1/3
 
 @pytest.mark.parametrize("game", GAMES, ids=lambda game: f"{game.measure} {game.grid}")
 def test_every_history_has_its_true_value(game):
-    expected, positions = brute_force(game), {(): Position.opening(game)}
+    expected, positions = brute_force(game), {(): SolvedState.opening(game)}
     for _ in range(game.horizon + 1):
         assert {h: position.value for h, position in positions.items()} == pytest.approx(
             {history: expected(history) for history in positions}, abs=1e-10

@@ -15,7 +15,7 @@ from minimaxcal.core.errors import InputError
 from minimaxcal.core.quantities import size_text
 
 if TYPE_CHECKING:
-    from minimaxcal.play.match import Match, Round
+    from minimaxcal.play.match import Match, PlayedRound
 
 _USUAL_SIZE = 3
 _DECIMALS = 6
@@ -120,7 +120,7 @@ def _ask(match: "Match") -> int | None:
             print(f"  Type one of {', '.join(choices)}, d to draw, or q to stop.")
 
 
-def _show(match: "Match", played: "Round", *, drawn: bool) -> None:
+def _show(match: "Match", played: "PlayedRound", *, drawn: bool) -> None:
     grid, rules = match.game.grid, match.game.rules
     if match.forecasts:
         reply = f"{played.outcome} (the adversary played 1 with probability {float(played.mix[1]):.3f})"

@@ -110,10 +110,10 @@ def _seconds(horizon: int, grade: int) -> float:
 
 
 def _bounded(horizon: int, spans: Sequence[Span], grade: int) -> list[Opening]:
-    searches = [_Search(horizon, grade, [(span, 1, outcome)]) for span in spans for outcome in (0, 1)]
+    searches = [_SpanSearch(horizon, grade, [(span, 1, outcome)]) for span in spans for outcome in (0, 1)]
     with progress.task("Bounding from below", len(spans) * _positions(horizon, grade)) as advance:
         while going := [search for search in searches if not search.is_done]:
-            for _ in in_parallel(_Search.go_on, going):
+            for _ in in_parallel(_SpanSearch.go_on, going):
                 advance(_POSITIONS_AT_ONCE)
     openings = []
     for span, dry, wet in zip(spans, searches[::2], searches[1::2], strict=True):
@@ -124,7 +124,7 @@ def _bounded(horizon: int, spans: Sequence[Span], grade: int) -> list[Opening]:
     return openings
 
 
-class _Search:
+class _SpanSearch:
     """For the bound of the position with these levels."""
 
     def __init__(self, horizon: int, grade: int, levels: Sequence[Level]) -> None:
@@ -180,10 +180,10 @@ class _Search:
 
 @lru_cache(maxsize=2**14)
 def _coins(horizon: int, grade: int, levels: tuple[Level, ...]) -> list[float]:
-    return _Search(horizon, grade, levels).coins()[: 2 ** len(levels)].tolist()  # type: ignore[no-any-return]
+    return _SpanSearch(horizon, grade, levels).coins()[: 2 ** len(levels)].tolist()  # type: ignore[no-any-return]
 
 
-class _Seen(NamedTuple):
+class _SeenLevels(NamedTuple):
     """What the adversary has seen, in a mirror if the first forecast was above 1/2."""
 
     is_mirrored: bool
@@ -200,7 +200,7 @@ class SpanAdversary(Machine):
     def __init__(self, horizon: int, openings: Sequence[Opening]) -> None:
         self._horizon, self._openings = horizon, openings
 
-    def mix(self, state: _Seen | None) -> Mix:
+    def mix(self, state: _SeenLevels | None) -> Mix:
         if state is None:
             return _HALF, _HALF
         coins = list(map(Fraction, _coins(self._horizon, state.grade, state.levels)))
@@ -209,13 +209,13 @@ class SpanAdversary(Machine):
             coins = [near + share * (far - near) for near, far in zip(coins[::2], coins[1::2], strict=True)]
         return (coins[0], 1 - coins[0]) if state.is_mirrored else (1 - coins[0], coins[0])
 
-    def advance(self, state: _Seen | None, x: int, y: int) -> Hashable:
+    def advance(self, state: _SeenLevels | None, x: int, y: int) -> Hashable:
         forecast = forecast_of(x)
         if is_mirrored := state.is_mirrored if state else forecast > _HALF:
             forecast, y = 1 - forecast, 1 - y
         if state is None:
             _, span, grade = next(own for own in self._openings if own.span[0] <= forecast <= own.span[1])
-            return _Seen(is_mirrored, grade, (forecast,), ((span, 1, y),))
+            return _SeenLevels(is_mirrored, grade, (forecast,), ((span, 1, y),))
         levels = dict(zip(state.forecasts, state.levels, strict=True))
         cuts = _cuts(self._horizon - sum(uses for _, uses, _ in state.levels), state.grade)
         place = bisect_right(cuts, forecast, hi=len(cuts) - 1)

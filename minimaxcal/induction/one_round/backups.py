@@ -160,8 +160,11 @@ class Scheduled(Backup):
     name = "best response"
     kind = Kind.SCHEDULED
 
-    def __init__(self, rounds: Sequence[tuple[Rational, int | None]], actions: int) -> None:
-        self.rounds, self._actions = rounds, actions
+    def __init__(
+        self, rounds: Sequence[tuple[Rational, int | None]], actions: int, *, exact: bool = True
+    ) -> None:
+        """`exact` is False if some chance stands for a float."""
+        self.rounds, self._actions, self.exact = rounds, actions, exact
         self.mirror_symmetric = all(2 * p == 1 and x is None for p, x in rounds)
         self._p, fixed = rounds[0]
         self._allowed = range(actions) if fixed is None else [fixed]

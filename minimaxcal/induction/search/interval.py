@@ -20,7 +20,7 @@ from minimaxcal.induction.passes.general import costs
 from minimaxcal.induction.passes.general.backward import GeneralPass
 from minimaxcal.induction.passes.general.sum_rounds import Roots, SumRounds, worth
 from minimaxcal.induction.passes.independent_draws import IndependentDraws
-from minimaxcal.induction.passes.positions import Optimal
+from minimaxcal.induction.passes.valuation import Optimal
 from minimaxcal.induction.search.floors import floors
 from minimaxcal.induction.search.sequences import Spread, bad_sequences, follow
 from minimaxcal.induction.search.spells import bad_spells, single_spells

@@ -8,7 +8,7 @@ import numpy as np
 
 from minimaxcal.core import progress
 from minimaxcal.core.arrays import Array, distinct_rows
-from minimaxcal.induction.passes.positions import worst_case_result
+from minimaxcal.induction.passes.valuation import worst_case_result
 from minimaxcal.induction.search.stepping import Stepper
 from minimaxcal.result import Result
 

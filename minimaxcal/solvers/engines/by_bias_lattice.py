@@ -54,5 +54,5 @@ class ByBiasLattice(SumEngine):
             adversary = lattice.adversary(self.budget.renewed())
             return Adversary(game, adversary, "best response"), Forecaster(game, forecaster, "given")
 
-        notes = [FLOAT_NOTE] * (not forecaster.exact)
+        notes = [FLOAT_NOTE] * (not lattice.form.exact)
         return proven(lower, upper, lattice.method, players=players, notes=notes, exact=False)

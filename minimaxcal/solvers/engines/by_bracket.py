@@ -25,7 +25,7 @@ from minimaxcal.induction.passes.general import costs
 from minimaxcal.induction.passes.general.backward import GeneralPass
 from minimaxcal.induction.passes.general.fixed_sides import FixedSides
 from minimaxcal.induction.passes.general.sum_rounds import Roots, SumRounds, worth
-from minimaxcal.induction.passes.positions import Optimal
+from minimaxcal.induction.passes.valuation import Optimal
 from minimaxcal.induction.states.census import total_states
 from minimaxcal.induction.states.simplifying import Simplifier
 from minimaxcal.players.machine import Machine

@@ -57,7 +57,8 @@ class ByLattice(SumEngine):
             given = Forecaster(self.game, forecaster, "given") if forecaster else result.forecaster
             return Adversary(self.game, adversary, "given"), given
 
-        return replace(result, notes=result.notes + (FLOAT_NOTE,) * (not adversary.exact), _players=players)
+        notes = (FLOAT_NOTE,) * bool(question.schedule and not question.schedule.exact)
+        return replace(result, notes=result.notes + notes, _players=players)
 
     def _solved(self, budget: Budget) -> Result:
         plan, asked = self._plan, self.question.asked_width

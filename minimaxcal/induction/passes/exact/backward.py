@@ -16,7 +16,7 @@ from minimaxcal.induction.one_round.backups import Backup
 from minimaxcal.induction.passes.beliefs import Beliefs, StandIn
 from minimaxcal.induction.passes.exact.guard import Guard
 from minimaxcal.induction.passes.exact.listing import ListedRound, Listing, SavedListing, Values
-from minimaxcal.induction.passes.positions import Valuation, players
+from minimaxcal.induction.passes.valuation import Valuation, players
 from minimaxcal.induction.states.simplifying import Simplified, Simplifier
 from minimaxcal.players.machine import Machine
 from minimaxcal.players.positions import Position, Positions

@@ -9,7 +9,7 @@ from minimaxcal.core.errors import OutOfReachError
 from minimaxcal.core.quantities import capped_power, count_text
 from minimaxcal.core.rationals import Rational
 from minimaxcal.games.transition import DynamicGame
-from minimaxcal.induction.passes.positions import FIXED_REMEDY
+from minimaxcal.induction.passes.valuation import FIXED_REMEDY
 from minimaxcal.players.machine import Machine
 
 # Projections from fewer positions, or from shorter fractions, than these would be noise.

@@ -17,7 +17,7 @@ from minimaxcal.games.repeated import FLOAT_NOTE
 from minimaxcal.induction.passes.general import costs
 from minimaxcal.induction.passes.general.resuming import SavedWork
 from minimaxcal.induction.passes.general.rounds import Layer, Rounds, Valued
-from minimaxcal.induction.passes.positions import (
+from minimaxcal.induction.passes.valuation import (
     FIXED_REMEDY,
     Valuation,
     players,

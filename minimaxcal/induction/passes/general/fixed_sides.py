@@ -55,7 +55,7 @@ class FixedSides:
     @property
     def exact(self) -> bool:
         """False if a side has given floats."""
-        return all(machine.exact for machine in self.machines if machine)
+        return all(form.exact for form in self._forms if form)
 
     @property
     def asked(self) -> int:

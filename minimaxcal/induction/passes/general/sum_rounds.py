@@ -56,7 +56,7 @@ class Roots(NamedTuple):
     summaries: Array | None = None
 
 
-class _Successors(NamedTuple):
+class _KeyedSuccessors(NamedTuple):
     keys: Array
     paid: Array
     # Where a side is fixed: each parent's summary, and each successor's place in `[move, parent]`.
@@ -234,7 +234,7 @@ class SumRounds(Rounds):
         return Valued(layer.keys, layer.sides and layer.sides.summaries, values, error)
 
     def _solve(
-        self, sides: SidesRound | None, successors: _Successors, following: Array, size: float
+        self, sides: SidesRound | None, successors: _KeyedSuccessors, following: Array, size: float
     ) -> tuple[Array, float]:
         """The parents' values, and a bound on the error that solving adds, if no entry is over `size`."""
         rules, summaries = self.rules, successors.summaries
@@ -264,7 +264,7 @@ class SumRounds(Rounds):
         values, rounding = averaged(by_context, chances, 0, size)
         return values[0], error + rounding
 
-    def _successors(self, layer: Layer, piece: slice) -> _Successors:
+    def _successors(self, layer: Layer, piece: slice) -> _KeyedSuccessors:
         states, summaries = self.packing.unpack(
             layer.keys[piece], bits_for(layer.sides and layer.sides.summaries)
         )
@@ -279,7 +279,7 @@ class SumRounds(Rounds):
         else:
             sums, paid = self.simplifier.every_successor(states, left)
         keys = self.packing.pack(sums, tags, bits_for(layer.sides and layer.sides.next_summaries))
-        return _Successors(keys, paid, summaries, places)
+        return _KeyedSuccessors(keys, paid, summaries, places)
 
     def _each(
         self, work: Callable[[slice], _Done], states: int, begun: State, *, in_turn: bool = False

@@ -9,7 +9,7 @@ from typing import Any
 
 from minimaxcal.core.arrays import Array
 from minimaxcal.induction.one_round.two_columns_compiled import solve_block
-from minimaxcal.induction.passes.lattice.layout import BLOCK, LANES, MISSING, RoundLayout, Transition
+from minimaxcal.induction.passes.lattice.layout import BLOCK, LANES, MISSING, LabelMoves, RoundLayout
 from minimaxcal.runtime.jit import inlined, kernel
 from minimaxcal.runtime.simd import copy_lanes, if_less, item, load, put, splat, store
 
@@ -48,7 +48,7 @@ def _extend(
 
 
 @inlined
-def _target(step: Transition, index: Array, level: int, move: int) -> int:
+def _target(step: LabelMoves, index: Array, level: int, move: int) -> int:
     """A level's index after a move, which plays that level or leaves it alone."""
     column = move & 1 if move >> 1 == level else 2
     return int(item(step.targets, (level * step.targets.shape[1] + item(index, level)) * 3 + column))
@@ -92,7 +92,7 @@ def _next_row(now: RoundLayout, index: Array, spare: Array) -> int:
 @inlined
 def _read_mirrored(
     then: RoundLayout,
-    step: Transition,
+    step: LabelMoves,
     index: Array,
     move: int,
     row: int,
@@ -144,7 +144,7 @@ def _answer_mixes(
 def sweep_lattice(
     now: RoundLayout,
     then: RoundLayout,
-    step: Transition,
+    step: LabelMoves,
     following: Array,
     values: Array,
     start: int,

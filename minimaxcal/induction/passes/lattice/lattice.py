@@ -25,8 +25,8 @@ from minimaxcal.induction.passes.lattice.layout import (
     BLOCK,
     LANES,
     Floats,
+    LabelMoves,
     RoundLayout,
-    Transition,
     connect,
     lay_out,
     locate,
@@ -45,9 +45,9 @@ _REMEDY = "Lower N or T."
 _NO_MIXES, NO_OUTCOMES = np.zeros((0, 0)), np.zeros(0, np.uint8)
 
 # A round's layout, the next one's, and the moves between them.
-Prepared = tuple[RoundLayout, RoundLayout, Transition]
+Prepared = tuple[RoundLayout, RoundLayout, LabelMoves]
 # Those, the next round's values, and this round's.
-RoundArrays = tuple[RoundLayout, RoundLayout, Transition, Floats, Floats]
+RoundArrays = tuple[RoundLayout, RoundLayout, LabelMoves, Floats, Floats]
 
 
 class Swept(NamedTuple):

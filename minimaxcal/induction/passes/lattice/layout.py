@@ -37,7 +37,7 @@ class RoundLayout(NamedTuple):
     indices: Integers  # [label - lowest]: the last level's index, or MISSING
 
 
-class Transition(NamedTuple):
+class LabelMoves(NamedTuple):
     targets: Integers  # [level, index, outcome 0 or 1, or 2 if not played]: the next index, or MISSING
     gains: Floats  # [level, index, outcome]: the change in the absolute bias
     # The rest concerns the inner coordinate.
@@ -91,7 +91,7 @@ def connect(
     then: RoundLayout,
     *,
     pays: bool,
-) -> Transition:
+) -> LabelMoves:
     """If it `pays`, a move gains the change in the absolute bias; otherwise nothing."""
     targets = np.full((*now.labels.shape, 3), MISSING)
     gains = np.zeros((*now.labels.shape, 2))
@@ -106,7 +106,7 @@ def connect(
     shifts = (now.residues[:, None] + jumps) // inner.stride
     low, high = (inner.low, inner.high) if inner.commits else (inner.lowest - 1, inner.highest + 1)
     ramp = np.arange(BLOCK + LANES, dtype=np.float64) * inner.stride
-    return Transition(targets, gains, shifts, jumps * 1.0, pays / inner.q, low, high, ramp)
+    return LabelMoves(targets, gains, shifts, jumps * 1.0, pays / inner.q, low, high, ramp)
 
 
 def locate(layout: RoundLayout, labels: Sequence[int]) -> int:

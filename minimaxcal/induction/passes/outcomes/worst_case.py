@@ -13,7 +13,7 @@ from minimaxcal.induction.passes.outcomes.cells import Cells
 from minimaxcal.induction.passes.outcomes.costs import mirrored_form
 from minimaxcal.induction.passes.outcomes.oblivious import ObliviousWalk
 from minimaxcal.induction.passes.outcomes.walk import OutcomeWalk
-from minimaxcal.induction.passes.positions import worst_case_result
+from minimaxcal.induction.passes.valuation import worst_case_result
 from minimaxcal.players.array_forms import ArrayForm, LopsidedError, array_form
 from minimaxcal.players.machine import Machine
 from minimaxcal.result import Result
@@ -47,4 +47,4 @@ def _walked(
             best = AdaptiveWalk(cells, walk).from_start(start, mirrored=mirrored)
             total, error = float(best.values[0]), cells.error(roundings)
             adversary = BestOutcomesAdversary(cells, best, form, budget)
-    return worst_case_result(game, machine, adversary, Fraction(total), error, exact=machine.exact)
+    return worst_case_result(game, machine, adversary, Fraction(total), error, exact=form.exact)

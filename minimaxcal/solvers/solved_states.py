@@ -38,35 +38,35 @@ class _OptimalPlay(NamedTuple):
     forecaster: Machine
     adversary: Machine
     # By the rounds played and the state, so that histories which merge share their work.
-    positions: dict[tuple[int, Any], "Position"]
+    positions: dict[tuple[int, Any], "SolvedState"]
 
 
-class Position:
+class SolvedState:
     """The game's `state` after so many rounds have been `played`."""
 
     def __init__(self, play: _OptimalPlay, played: int, state: Any, summaries: Summaries) -> None:
         self._play, self.played, self.state, self._summaries = play, played, state, summaries
 
     @classmethod
-    def opening(cls, game: DynamicGame) -> "Position":
+    def opening(cls, game: DynamicGame) -> "SolvedState":
         """Solve the game, within the open call's budget."""
         result = solve_fully(game)
         forecaster, adversary = machine_of(result.forecaster), machine_of(result.adversary)
         play = _OptimalPlay(game.rules, forecaster, adversary, {})
         return cls(play, 0, game.rules.start, (forecaster.start, adversary.start))
 
-    def after(self, move: Move) -> "Position":
+    def after(self, move: Move) -> "SolvedState":
         """In a running sum, where the move settles the next state."""
         return self.reaching(self._play.rules.running_sum.after(self.state, move), move)
 
-    def reaching(self, state: Any, move: Move) -> "Position":
+    def reaching(self, state: Any, move: Move) -> "SolvedState":
         rules, forecaster, adversary, known = self._play
         key = played, state = self.played + 1, state
         if key not in known:
             own, other = self._summaries
             over = played == rules.horizon
             summaries = (None, None) if over else (forecaster.after(own, move), adversary.after(other, move))
-            known[key] = Position(self._play, played, state, summaries)
+            known[key] = SolvedState(self._play, played, state, summaries)
         return known[key]
 
     @cached_property
