@@ -76,7 +76,7 @@ class Line:
             biases = [f"{float(bias):+.3f}" for bias in rules.unscaled(state)] if rules.grid else []
             given = [f"{self.gives_away[t]:+z.6f}"] if self.gives_away else []
             rows.append([t + 1, *self.history[t], *biases, *given])
-        names = [f"G({name})" for name in rules.grid or ()]
+        names = [f"G({name})" for name in rules.coordinate_names] if rules.grid else []
         moves = ["forecast", "outcome", *names] if rules.is_calibration else ["learner", "adversary"]
         return rows, [
             "round",

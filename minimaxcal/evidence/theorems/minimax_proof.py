@@ -8,7 +8,7 @@ from fractions import Fraction
 from functools import partial
 from typing import Any
 
-from minimaxcal.core.budget import Budget
+from minimaxcal.core.budget import Budget, check_budget
 from minimaxcal.core.errors import TooLargeError
 from minimaxcal.core.mixes import Mix
 from minimaxcal.core.rationals import sqrt_bounds
@@ -148,6 +148,7 @@ def _decisive(compute: Callable[..., Result], game: CalibrationGame, bound: Resu
     try:
         result = compute(game)
     except TooLargeError:
+        check_budget(f"The check for {game.rules.label}", "Raise the limit, or choose a smaller N or T.")
         # This is narrower than the lecture's own bound, which must not pass for a check of itself.
         noise = sqrt_bounds(Fraction(len(game.grid), 4 * game.horizon))[0]
         result = compute(game, tolerance=noise / 2)

@@ -138,6 +138,8 @@ class _Growth:
         # There are no more sums than choices of steps, or than points in the box that holds them.
         box = _exp(sum(math.log(t * span + 1) for span in self._spans))
         most, simplifier = min(multisets(t, self._steps.shape[1]), box), self._simplifier
+        if simplifier.blocks:
+            most = min(most, _exp(simplifier.log_most_states(t, horizon - t)))
         states = min(_exp(max(logarithm, 0)), most)
         if longest > _TOO_SHORT_ROUNDS or not simplifier.blocks:
             return states

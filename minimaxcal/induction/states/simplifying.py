@@ -164,6 +164,15 @@ class Simplifier:
         """The logarithm of how many states of blocks have only gaps that this many rounds can close."""
         return sum(math.log(rounds * rate + 1) for rate in self._catch_up[:, 0].tolist())
 
+    def log_most_states(self, played: int, left: int) -> float:
+        """The logarithm of a bound on the states of blocks, from their gaps. A sorted class is a multiset."""
+        rates = zip(self._lags[:, 0].tolist(), self._catch_up[:, 0].tolist(), strict=True)
+        widest = [min(played * lag, left * catch_up) for lag, catch_up in rates]
+        places = {i: place for members in self.symmetries.classes for place, i in enumerate(members, 1)}
+        return sum(
+            math.log(gap + places.get(i, 1)) - math.log(places.get(i, 1)) for i, gap in enumerate(widest)
+        )
+
     def _settle(self, states: Array, left: int | None) -> Array:
         """A coordinate that can no longer come back to 0 pays its excess, and moves to that edge."""
         if left is None:

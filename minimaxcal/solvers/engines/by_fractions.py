@@ -77,9 +77,10 @@ class ByFractions(Engine):
         seconds *= max(states - 1, 1)
         if total_seconds := rules.measure.seconds:
             seconds += min(states, last) * total_seconds(rules.dimension, rules.horizon)
-        return Cost(
-            states * memory, seconds, states, sure_share=sure_share(rules, question.simplifier.symmetries)
-        )
+        # Unless it is asked for, this pass comes after the general one, which has measured the growth.
+        is_wanted = question.exact or question.method == self.name
+        share = sure_share(rules, question.simplifier.symmetries) if is_wanted else 1
+        return Cost(states * memory, seconds, states, sure_share=share)
 
     def run(self, budget: Budget) -> Result:
         question = self.question
@@ -93,7 +94,8 @@ class ByFractions(Engine):
             )
         # A backup that only chooses among the entries keeps its fractions short.
         exact = question.exact or (question.is_free and question.backup is PURE)
-        guard = Guard(self.game, budget, *sides, exact=exact, most_seconds=self.most_seconds)
+        states = self.cost().states if self._sum and question.is_free else 0
+        guard = Guard(self.game, budget, *sides, exact=exact, most_seconds=self.most_seconds, census=states)
         return backward.solve(
             self._sum and question.simplifier, self.game, question.stage_backup, guard, *sides
         )

@@ -38,6 +38,7 @@ class Guard:
     """Without `exact`, it says how long a fraction may grow.
 
     It gives up if the work points past `most_seconds(is_exact)`, which is told if no float has been met yet.
+    The growth so far is extrapolated only as far as a `census` of the states agrees.
     """
 
     def __init__(
@@ -49,6 +50,7 @@ class Guard:
         *,
         exact: bool = False,
         most_seconds: Callable[[bool], float] = lambda is_exact: math.inf,
+        census: float = 0,
     ) -> None:
         self._game, self._budget, self._exact, self._most_seconds = game, budget, exact, most_seconds
         sides = [machine for machine in (forecaster, adversary) if machine]
@@ -66,7 +68,7 @@ class Guard:
         # Where positions are whole histories, their growth so far is likely to go on.
         blind = forecaster and not adversary and game.adversary == "oblivious"
         self._unmerged = blind or any(map(_keeps_history, sides))
-        self._begun = False
+        self._census, self._begun = census, False
 
     def begin(self, listed: Sequence[int] = ()) -> None:
         """`listed` are the sizes of the rounds that a checkpoint has given back."""
@@ -96,6 +98,7 @@ class Guard:
         if size >= _TREND_POSITIONS and t > 1:
             degree = math.log(max(size / self._previous_size, 1)) / math.log(1 + 1 / t)
             trend = size * capped_power(1 + left / 2 / (t + 1), degree, _HUGE) * left / 2 / (degree + 1)
+        to_come = max(to_come, min(trend, self._census - self._listed))
         if (self._listed + max(to_come, trend)) * (seconds + self._asking) > self._most_seconds(is_exact):
             raise OutOfReachError(f"{self._job} has too many states for a fraction. {self._remedy}")
         if (elapsed := time.process_time() - self._started) > 1:

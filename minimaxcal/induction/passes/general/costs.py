@@ -35,6 +35,8 @@ _TREND_POSITIONS = 2e7
 TREND_SECONDS = 1.0
 # Growth slows, so it is extrapolated with this share of the degree so far.
 _TREND_SHARE = 0.7
+# While states still double in each round, a census is taken to be at most this many times too high.
+_MOST_OVERCOUNT = 1e5
 # The bounds are about this far apart, as a share of the largest total.
 _WIDTH_SHARE = 2.0**-48
 HUGE = 1e200
@@ -73,7 +75,7 @@ class PositionCost(NamedTuple):
     # Whether they are known to double in each round.
     doubles: bool = False
     # What was estimated before any was listed. Growth is extrapolated no further than that.
-    census: Census = Census(HUGE, HUGE, HUGE)
+    census: Census | None = None
 
 
 def fits_floats(rules: Rules) -> bool:
@@ -125,13 +127,16 @@ def still_to_come(sizes: Sizes, left: int, each: PositionCost) -> tuple[float, f
     if sizes.total > each.trend_positions and played > 2:
         trend, largest = sizes.trend(rounds / 2, _TREND_SHARE)
         states = max(states, trend)
+        if each.census and size >= 2 * sizes.previous:  # the growth that the census foresaw has not let up
+            states = max(states, each.census.total / _MOST_OVERCOUNT)
     if each.doubles:
         largest = max(
             largest,
             size * capped_power(2, (rounds - 1) / 2, HUGE),
             capped_power(2, rounds + played - 2, HUGE),
         )
-    return min(max(states, largest), each.census.total), min(largest, each.census.largest)
+    total, most, _ = each.census or (HUGE, HUGE, HUGE)
+    return min(max(states, largest), total), min(largest, most)
 
 
 def round_bytes(arrays: float) -> float:
