@@ -7,6 +7,7 @@ from .evidence.certificates import write_certificate as write_certificate
 from .evidence.conjectures import Conjecture as Conjecture
 from .evidence.conjectures import counterexample as counterexample
 from .evidence.lean.law import write_lean_law as write_lean_law
+from .evidence.lean.values import write_lean_value as write_lean_value
 from .evidence.theorems.report import Check as Check
 from .evidence.theorems.report import Verification as Verification
 from .evidence.theorems.statements import verify as verify

@@ -24,7 +24,6 @@ def command(
     as_json: options.AsJson = False,
 ) -> None:
     """Prove a certificate's bounds again, in integer arithmetic."""
-    from minimaxcal.evidence.lean.values import write_lean_value
     from minimaxcal.result import describe, proven
     from minimaxcal.solvers.limit import describe_law, law_heading
 
@@ -34,7 +33,9 @@ def command(
             raise InputError("--lean is for the certificate of one game, which names its T. Leave out -T.")
     try:
         with showing_progress():
-            proof = write_lean_value(file, lean, overwrite=overwrite) if lean else mc.read_certificate(file)
+            proof = (
+                mc.write_lean_value(file, lean, overwrite=overwrite) if lean else mc.read_certificate(file)
+            )
     except mc.CertificateError as fault:
         if as_json:
             unproven = dict.fromkeys(("value", "lower", "upper", "exact"))

@@ -72,7 +72,7 @@ def write_lean_value(certificate: PathLike, path: PathLike, *, overwrite: bool =
     >>> with tempfile.TemporaryDirectory() as folder:
     ...     certificate, path = pathlib.Path(folder, "value.json"), pathlib.Path(folder, "Value.lean")
     ...     _ = mc.write_certificate(mc.CalibrationGame(mc.Grid.midpoints(2), 3), certificate)
-    ...     print(write_lean_value(certificate, path).notes[0])
+    ...     print(mc.write_lean_value(certificate, path).notes[0])
     ...
     The proof is in ...Value.lean. Lean's kernel alone checks it (decide +kernel).
     """
