@@ -1,4 +1,4 @@
-"""Prints the table of explanation/long-games.md, and draws its picture, in about ten minutes.
+"""Prints the table of explanation/long-games.md, and draws its picture, in about three minutes.
 
 uv run python docs/images/long_games.py
 """

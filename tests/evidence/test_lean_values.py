@@ -9,7 +9,6 @@ import pytest
 
 import minimaxcal as mc
 from minimaxcal import checker
-from minimaxcal.evidence.lean.values import write_lean_value
 
 SAMPLES = Path(__file__).parent
 SAMPLE = SAMPLES / "certificate_v1.json"
@@ -25,7 +24,7 @@ def folder(tmp_path, monkeypatch):
 
 
 def lean_text(certificate):
-    write_lean_value(certificate, "Value.lean")
+    mc.write_lean_value(certificate, "Value.lean")
     return Path("Value.lean").read_text("utf-8")
 
 
