@@ -3,6 +3,9 @@
 A *level* is a number that has been forecast, and only the span that holds it is known. The levels' spans make
 a box, and bit j of a corner's number is its end of level j's span. A position's *bound* is a value at each
 corner and a sag for each level. A move uses a level again, or opens one in a span, as the last of them.
+
+A *sag* c says that the bound is c s (1 - s) below its chord, a share s of the way across the span. A *coin*
+is a probability of outcome 1; *dry* and *wet* mean after outcome 0 and after outcome 1.
 """
 
 import math
@@ -11,16 +14,17 @@ from typing import NamedTuple
 from minimaxcal.core.arrays import Array
 from minimaxcal.runtime.jit import inlined, kernel
 
+# Slopes within this of 0 count as flat, and the centre's coin is the middle of that stretch.
 _TIE = 1e-9
-# A coin that gains less than this for each unit that it moves is left near the central one, which sags less.
+# A corner's coin leaves the centre's only while the value rises faster than this, since unequal coins sag.
 _FLAT_SLOPE = 0.07
 _MOST_CUTTING_PLANES = 12
 
 
 class Stack(NamedTuple):
-    """The line that is being searched. The first index of the first seven is the number of rounds played."""
+    """The line of play that is being searched. From `cuts` to `sags`, the first index is the round."""
 
-    # The ends of the spans in which a level may open, as whole numbers over the last, and how many spans.
+    # The ends of the spans in which a level may open, times a common denominator, and how many spans.
     cuts: Array
     spans: Array
     # Each level's left end, right end, uses and ones, and how many levels there are.
@@ -130,7 +134,7 @@ def _choose_coins(
 
 @inlined
 def _line(line: int, moves: int, size: int) -> tuple[int, int]:
-    """Each move is a line, and each opening has a second one, among the corners at its span's right end."""
+    """A line's move and first corner. A move that opens a level has a second line, for its right end."""
     return (line, 0) if line < moves else (line - moves + size, 1 << size)
 
 
@@ -191,7 +195,7 @@ def _toss(children: Array, sags: Array, moves: int, size: int, coins: Array, nee
 def _take_least(
     children: Array, moves: int, size: int, needs: Array, spares: Array, values: Array, sags: Array
 ) -> None:
-    """A move that costs more than the least may sag more. It spends that on the levels where it helps."""
+    """Each corner takes its least move. What a move costs above that is spare, and comes off its sags."""
     corners = 1 << size
     for corner in range(corners):
         values[corner] = math.inf

@@ -24,14 +24,14 @@ Span = tuple[Fraction, Fraction]
 # A level's span, and how many rounds and how many ones it has had.
 Level = tuple[Span, int, int]
 
-# For each grade, how many of its widest spans would fill [0, 1].
+# A *grade* is a fineness of spans. For each one, how many of its widest spans would fill [0, 1].
 _SPANS_PER_UNIT = (1, 8, 12, 18, 27, 40)
 # A first span is halved until it is this many times narrower than the widest of the next grade.
 _FIRST_SPAN_FINER = 2
 # Finer spans gain nothing in so many rounds at the end.
 _COARSE_ROUNDS = 1
 # The proof's allowance for rounding, and the size of the numbers up to which it holds.
-_ROUNDING = Fraction(1, 10**8)
+_ROUNDING_ALLOWANCE = Fraction(1, 10**8)
 _LARGEST_NUMBER = 2**10
 # On two cores, for each corner of a position in the last round.
 _CORNER_SECONDS = 5e-8
@@ -86,7 +86,7 @@ def _first_spans(horizon: int) -> list[Span]:
 
 @cache
 def _cuts(rounds_left: int, grade: int) -> list[Fraction]:
-    """The ends of a new level's spans. They hold every frequency that it can reach, where its bias bends."""
+    """The ends of a new level's spans. They include each frequency in its reach, where |bias| has a kink."""
     per_unit = _SPANS_PER_UNIT[grade if rounds_left > _COARSE_ROUNDS else 0]
     cuts = [Fraction(0)]
     for left, right in pairwise(Grid.farey(rounds_left)):
@@ -95,7 +95,7 @@ def _cuts(rounds_left: int, grade: int) -> list[Fraction]:
     return cuts
 
 
-def _positions(horizon: int, grade: int) -> int:
+def _count_positions(horizon: int, grade: int) -> int:
     """How many follow one first span, before the end of the game."""
     by_levels, total = [0, 2], 0
     for rounds_left in range(horizon - 1, 0, -1):
@@ -106,12 +106,12 @@ def _positions(horizon: int, grade: int) -> int:
 
 
 def _seconds(horizon: int, grade: int) -> float:
-    return _positions(horizon, grade) * _CORNER_SECONDS * (1 << horizon - 1)
+    return _count_positions(horizon, grade) * _CORNER_SECONDS * (1 << horizon - 1)
 
 
 def _bounded(horizon: int, spans: Sequence[Span], grade: int) -> list[Opening]:
     searches = [_SpanSearch(horizon, grade, [(span, 1, outcome)]) for span in spans for outcome in (0, 1)]
-    with progress.task("Bounding from below", len(spans) * _positions(horizon, grade)) as advance:
+    with progress.task("Bounding from below", len(spans) * _count_positions(horizon, grade)) as advance:
         while going := [search for search in searches if not search.is_done]:
             for _ in in_parallel(_SpanSearch.go_on, going):
                 advance(_POSITIONS_AT_ONCE)
@@ -120,7 +120,7 @@ def _bounded(horizon: int, spans: Sequence[Span], grade: int) -> list[Opening]:
         left, right, sag = ((a + b) / 2 for a, b in zip(dry.bound(), wet.bound(), strict=True))
         dip = sag - abs(right - left)
         total = min(left, right) - (dip * dip / (4 * sag) if dip > 0 else 0)
-        openings.append(Opening(total / horizon - _ROUNDING, span, grade))
+        openings.append(Opening(total / horizon - _ROUNDING_ALLOWANCE, span, grade))
     return openings
 
 

@@ -2,5 +2,6 @@
 
 A *ceiling* is a table that proves the upper bound, and a *floor* one that proves the lower. A *coin* is a
 probability of outcome 1; *dry* and *wet* mean after outcome 0 and after outcome 1. The forecaster is *free*
-for the minimax value, and is otherwise round-to-nearest. Only filling a table loads numba.
+for the minimax value, and is otherwise round-to-nearest. A *block* is the neighbouring forecasts that share a
+table, and a *design* is a choice of blocks and their windows. Only filling a table loads numba.
 """

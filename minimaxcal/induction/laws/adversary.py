@@ -25,7 +25,7 @@ class _Playing(NamedTuple):
 
 
 class FloorAdversary(Machine):
-    """Plays each floor for as long as that gains, and then tosses one coin. The state is that coin by then.
+    """Plays each floor for as long as that gains, and then tosses one coin. Its summary is then that coin.
 
     Unless the forecaster is `free`, it is round-to-nearest, and each floor has one forecast.
     """
@@ -35,7 +35,7 @@ class FloorAdversary(Machine):
         self._rounds = lower.constants.rounds(game.horizon)
         pairs = zip(lower.floors, self._rounds, strict=True)
         self._tables = [KeptRounds(floor.ascent(), rounds, budget) for floor, rounds in pairs]
-        self.start = self._begun(0)
+        self.start = self._starting(0)
 
     def mix(self, state: Any) -> Mix:
         if not isinstance(state, _Playing):
@@ -55,7 +55,7 @@ class FloorAdversary(Machine):
         for i, axis in enumerate(self._floors[state.floor].block.axes):
             if axis.forecast == x:
                 cell = max(self._options(state, i, y))[1]
-        return self._resumed(state.floor, state.rounds - 1, cell)
+        return self._continuing(state.floor, state.rounds - 1, cell)
 
     def _options(self, state: _Playing, i: int, y: int) -> Iterator[tuple[mpq, Cell]]:
         """Where outcome `y` may lead along axis `i`, and what that is worth."""
@@ -65,18 +65,18 @@ class FloorAdversary(Machine):
             cell = (*state.cell[:i], target, *state.cell[i + 1 :])
             yield mpq(gain) + mpq(table.item(cell)), cell
 
-    def _begun(self, number: int) -> Any:
-        return self._resumed(number, self._rounds[number], self._floors[number].block.origin)
+    def _starting(self, number: int) -> Any:
+        return self._continuing(number, self._rounds[number], self._floors[number].block.origin)
 
-    def _resumed(self, number: int, rounds: int, cell: Cell) -> Any:
-        """The state from this cell on, less the rounds that add nothing to it."""
+    def _continuing(self, number: int, rounds: int, cell: Cell) -> Any:
+        """The summary at this cell. Rounds that would gain nothing are skipped."""
         floor, tables = self._floors[number], self._tables[number]
         while rounds and tables[rounds][cell] == tables[rounds - 1][cell]:
             rounds -= 1
         if rounds:
             return _Playing(number, rounds, cell)
         if number + 1 < len(self._floors):
-            return self._begun(number + 1)
+            return self._starting(number + 1)
         coin = mpq(floor.best_ending(cell))
         return coin if self._free else self._inside(floor.block.forecasts[0], coin)
 

@@ -57,8 +57,8 @@ def law_bracket(
     sides.close(_gap(game, width), budget, seconds)
     lower = radius + sides.lower.constants.at(horizon) / horizon
     upper = radius + sides.upper.constants.at(horizon) / horizon + ROUNDING_PER_ROUND
-    tables = _LawWitness(game, backup.plays_alone, sides.lower, sides.upper)
-    return Bracket(lower, upper, tables, tables)
+    witness = _LawWitness(game, backup.plays_alone, sides.lower, sides.upper)
+    return Bracket(lower, upper, witness, witness)
 
 
 def likely_seconds(game: CalibrationGame, backup: Backup, width: float, factor: float = 0.5) -> float:

@@ -32,7 +32,7 @@ from minimaxcal.induction.laws.table_layout import (
 from minimaxcal.induction.laws.table_rounds import TableRounds, play_round
 
 _RATIO_BITS = 24
-# No tail is steeper than a factor of about exp(-4) for each unit of bias.
+# No tail shrinks faster than by a factor of about exp(-4) for each unit of bias.
 _STEEPEST = 4
 # A tail that is too low is raised to this many times what the table asks for so far.
 _TAIL_HEADROOM = 1.2

@@ -38,7 +38,7 @@ class CeilingForecaster(Greedy):
         self.guarantee = game.rules.measure.bound_from_ece(ece, game.horizon)
 
     def terms(self, x: int, bias: int) -> tuple[int, ...]:
-        """Its part of the cell's number, and then each outcome's shift in that number and gain."""
+        """This bias's part of the cell's flat index; then, by outcome, the index's shift and the gain."""
         ceiling, i = self._axis_of[x]
         axis, stride = ceiling.block.axes[i], math.prod(ceiling.block.shape[i + 1 :])
         label = bias * axis.point.denominator // self.rules.scale
@@ -62,7 +62,7 @@ class CeilingForecaster(Greedy):
 
 
 class DescentForecaster(Machine):
-    """Knows the horizon, and so plays the lower tables of the descent. The state also counts the rounds."""
+    """Knows the horizon, and so plays the lower tables of the descent. Its summary counts the rounds too."""
 
     is_predictable = True
 

@@ -21,7 +21,7 @@ _MINIMAX = int(Kind.MINIMAX)
 def step_lines(
     old: Floats,
     new: Floats,
-    task: int,
+    update: int,
     slack: float,
     first_line: int,
     last_line: int,
@@ -89,13 +89,13 @@ def step_lines(
         for slot in range(taken):
             at = slot * length
             here, written, found = old[bases[slot] :], new[bases[slot] :], values[at:]
-            if task == RAISE:
+            if update == RAISE:
                 for k in range(length):
                     value, cell = found[k] - radius, np.uint64(at + k)
                     short = (low[cell] < high[cell]) & (value + ALLOWANCE > written[k])
                     written[k] = np.ceil((value + slack) / UNIT) * UNIT if short else written[k]
                     changed += short
-            elif task == DESCEND:
+            elif update == DESCEND:
                 for k in range(length):
                     written[k] = min(here[k], max(found[k] - radius + ALLOWANCE, -LARGEST_VALUE))
             else:

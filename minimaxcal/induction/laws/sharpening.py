@@ -34,7 +34,7 @@ Filter = Callable[[Design], bool]
 
 
 class Sharpening:
-    """The best sides so far. They start as the potential and the worst coin, which cost nothing.
+    """The best `upper` and `lower` so far. They start as the potential and the worst coin, at no cost.
 
     They are judged at `horizon`, which by default is past the start of every law.
     """
@@ -123,22 +123,22 @@ class Sharpening:
         if (upper := converged_upper(self.designer, design, budget)) is None:
             return
         if design.rounds[0]:
-            constants = self._start_values(upper.ceilings[0].descent(), design, 0, budget)
+            constants = self._origin_values(upper.ceilings[0].descent(), design, 0, budget)
             upper = upper._replace(constants=UpperConstants(tuple(map(Fraction, constants))))
         self.upper = min(self.upper, upper, key=self._constant)
 
     def try_lower(self, design: Design, budget: Budget) -> None:
         floors = self.designer.floors(design)
-        gains = (self._start_values(floor.ascent(), design, i, budget) for i, floor in enumerate(floors))
+        gains = (self._origin_values(floor.ascent(), design, i, budget) for i, floor in enumerate(floors))
         lower = Lower(floors, LowerConstants(tuple(map(tuple, gains))))
         self.lower = max(self.lower, lower, key=self._constant)
 
-    def _start_values(self, rounds: TableRounds, design: Design, i: int, budget: Budget) -> list[float]:
-        """The start's value after each round, until further rounds are not worth a later start."""
+    def _origin_values(self, rounds: TableRounds, design: Design, i: int, budget: Budget) -> list[float]:
+        """The origin's value after each round. Rounds that gain little are cut, as they delay `start`."""
         count, origin = min(design.rounds[i], self.horizon), design.blocks[i].origin
         negligible = 0.01 * self.designer.constant_scale * math.exp(-design.depth) / len(design.blocks)
         lookback = self.designer.rounds(design.blocks[i], 0.5)
-        key = f"origins {rounds.task} {design.blocks} {design.depth} {design.rounds} {i}"
+        key = f"origins {rounds.update} {design.blocks} {design.depth} {design.rounds} {i}"
         stage = Stage(key, rounds.first.nbytes, rounds_cost(design.blocks[i], count).seconds)
         saved = stage.resumed()
         values: list[float] = saved.get("values", [])

@@ -22,7 +22,7 @@ NEVER = 2.0**30
 UNIT_BITS = 32
 UNIT = 2.0**-UNIT_BITS
 
-# What a round does to a cell, given the value of its game less the radius.
+# A round's `update`: what it does to a cell, given the value of its game less the radius.
 RAISE = 0  # if the cell is below that value, raise it a little past it
 DESCEND = 1  # keep the smaller, rounding up
 ASCEND = 2  # keep the larger, rounding down

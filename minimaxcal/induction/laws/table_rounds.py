@@ -15,14 +15,14 @@ from minimaxcal.runtime.threads import in_parallel
 JOB = "A law's table"
 REMEDY = "Allow more memory and time, or use a coarser grid."
 
-# The best ceiling so far, and the three tables of `TableRounds`.
+# The best ceiling so far, and the first, current and spare tables of `TableRounds`.
 _TABLES_AT_ONCE = 4
 
 _ROUND_SECONDS = 2e-5
 # A thread takes a chunk at a time, and the kernel solves a batch side by side.
 _CHUNK_CELLS = 250_000
 _BATCH_CELLS = 320
-# A player keeps every round's table if they take no more than this.
+# A strategy keeps every round's table if they take no more than this.
 _KEPT_BYTES = 2e8
 
 
@@ -33,7 +33,7 @@ def rounds_cost(block: Block, rounds: int) -> Cost:
 
 
 def play_round(
-    old: Floats, new: Floats, layout: BlockLayout, task: int, budget: Budget, slack: float = 0
+    old: Floats, new: Floats, layout: BlockLayout, update: int, budget: Budget, slack: float = 0
 ) -> bool:
     """Write one round's table to `new`, which is `old` when converging. Return whether that raised a cell."""
     from minimaxcal.induction.laws.round_kernel import step_lines
@@ -47,11 +47,11 @@ def play_round(
         rows = np.empty((2 * old.ndim + 3, batch * length))
         scratch = rows, np.empty(batch, np.int64), np.empty(old.ndim, np.int64)
         span = first, min(first + chunk, lines)
-        return int(step_lines(old.ravel(), new.ravel(), task, float(slack), *span, *scratch, *layout))
+        return int(step_lines(old.ravel(), new.ravel(), update, float(slack), *span, *scratch, *layout))
 
     # Converging reads what it has just written, so threads would make its result depend on their timing.
     firsts = range(0, lines, chunk)
-    return sum(map(run, firsts) if task == RAISE else in_parallel(run, firsts)) > 0
+    return sum(map(run, firsts) if update == RAISE else in_parallel(run, firsts)) > 0
 
 
 class TableRounds(NamedTuple):
@@ -59,14 +59,14 @@ class TableRounds(NamedTuple):
 
     first: Floats
     layout: BlockLayout
-    task: int
+    update: int
 
     def tables(self, budget: Budget) -> Iterator[Floats]:
         """Starting with `first`. Two arrays take turns, so copy a table to keep it."""
         table, spare = self.first.copy(), np.empty_like(self.first)
         while True:
             yield table
-            play_round(table, spare, self.layout, self.task, budget)
+            play_round(table, spare, self.layout, self.update, budget)
             table, spare = spare, table
 
 
@@ -84,12 +84,12 @@ class KeptRounds:
         self._stretch: dict[int, Floats] = {}
 
     def __getitem__(self, count: int) -> Floats:
-        mark, past = divmod(count, self._stride)
+        kept_index, past = divmod(count, self._stride)
         if past == 0:
-            return self._kept[mark]
+            return self._kept[kept_index]
         if count not in self._stretch:
             self._stretch = {}
-            tables = self._rounds._replace(first=self._kept[mark]).tables(self._budget.renewed())
+            tables = self._rounds._replace(first=self._kept[kept_index]).tables(self._budget.renewed())
             following = enumerate(islice(tables, 1, self._stride), count - past + 1)
             self._stretch = {number: table.copy() for number, table in following}
         return self._stretch[count]

@@ -30,7 +30,7 @@ _LABEL_SECONDS = 5e-6  # to list the moves of one label
 
 
 class Design(NamedTuple):
-    """One side's tables. `loss` ranks designs: about how far their constant is from the best, or further."""
+    """One side's tables. `loss` ranks them: it is less where the model expects a better constant."""
 
     blocks: tuple[Block, ...]
     depth: float
@@ -69,7 +69,7 @@ class Designer:
         for count in sorted({-(-size // width) for width in self._widths}):
             runs = [range(size * i // count, size * (i + 1) // count) for i in range(count)]
             blocks = tuple(self.ceiling_block(run, depth) for run in runs)
-            if not all(map(_in_range, blocks)):
+            if not all(map(_is_in_range, blocks)):
                 continue
             loss = sum(
                 self._scale_of(run) * (0.9 * len(run) ** -0.27 + 0.2 * math.exp(-depth)) for run in runs
@@ -84,7 +84,7 @@ class Designer:
     def lowers(self, depth: float) -> Iterator[Design]:
         for runs in self._floor_runs:
             blocks = tuple(self._floor_block(run, depth) for run in runs)
-            if all(map(_in_range, blocks)):
+            if all(map(_is_in_range, blocks)):
                 rounds = tuple(self.rounds(block, depth) for block in blocks)
                 gain = sum(self._scale_of(run) * len(run) ** -0.27 for run in runs)
                 cost = self._cost(blocks, rounds)
@@ -200,7 +200,7 @@ class Designer:
         return choices
 
 
-def _in_range(block: Block) -> bool:
+def _is_in_range(block: Block) -> bool:
     """Whether the allowance for rounding covers the block's values, and its tails' powers are short."""
     tracked = [axis for axis in block.axes if not axis.sign]
     if any(axis.point.denominator > _LARGEST_DENOMINATOR for axis in tracked):

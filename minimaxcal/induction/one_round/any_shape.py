@@ -2,6 +2,7 @@
 
 Nothing rests on the simplex method. Whatever mixes it ends with bound the value from both sides, and a matrix
 whose bounds stay apart is solved again in fractions. docs/explanation/general-pass.md has the proof.
+The *table* is the simplex tableau, and a *line* is one of its rows, for an action of the player with fewer.
 """
 
 import numpy as np
@@ -22,7 +23,8 @@ _MOST_FRESH_STARTS = 8
 _PIVOTS_PER_ACTION = 8
 _TINY = 1e-300
 # Up to this shape, several matrices' tables fit the fastest cache together.
-_MOST_LINES_SIDE_BY_SIDE, _MOST_COLUMNS_SIDE_BY_SIDE = 8, 64
+_MOST_LINES_SIDE_BY_SIDE = 8
+_MOST_COLUMNS_SIDE_BY_SIDE = 64
 
 
 def matrix_values(matrices: Array, allowed: float) -> tuple[Array, float]:
@@ -117,9 +119,9 @@ def _simplex(
         for i in range(short):
             entry = table[i, column]
             # The small excess breaks ties, which are common, in favour of the larger pivot.
-            own = (max(table[i, long], 0) + _LEAST_GAIN) / entry
-            if entry > least_pivot and own < ratio:
-                line, ratio, pivot = i, own, entry
+            line_ratio = (max(table[i, long], 0) + _LEAST_GAIN) / entry
+            if entry > least_pivot and line_ratio < ratio:
+                line, ratio, pivot = i, line_ratio, entry
         if line < 0:
             return
         chosen, inverse = table[line], 1 / pivot
@@ -143,7 +145,7 @@ def _simplex(
 
 @inlined
 def _bounds(entries: Array, table: Array, labels: Array, mixes: Array) -> tuple[float, float]:
-    """What the table's two mixes guarantee. A mix that is not one gives NaN, which passes no test."""
+    """What the table's two mixes guarantee. Weights far from a mix give NaN, which passes no test."""
     short, long = len(entries), entries.shape[1] - 1
     against_columns, against_lines = mixes[0], mixes[1]
     for j in range(long):

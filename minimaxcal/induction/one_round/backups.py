@@ -16,7 +16,7 @@ from minimaxcal.core.mixes import pure_mix
 from minimaxcal.core.rationals import Rational
 from minimaxcal.games.grid import Grid
 
-# Stepping inside a cell costs the adversary at most 2**-40 a round.
+# `Nearest`'s adversary steps just inside a cell, which costs it at most 2**-40 a round.
 _NUDGE_BITS = 40
 # The error of `two_columns.py`, with that of adding a payment, as a share of the largest entry.
 TWO_COLUMN_ERROR = Fraction(16, 2**53)
@@ -32,7 +32,7 @@ class Kind(IntEnum):
     NEIGHBOURS = 4
 
 
-# Those that `two_columns.py` applies.
+# The kinds that `solve_block`, in `two_columns.py`, applies.
 BLOCK_KINDS = (Kind.MINIMAX, Kind.NEAREST, Kind.SCHEDULED)
 
 
@@ -41,7 +41,7 @@ class Backup(ABC):
 
     # What the strategies that follow it are called.
     name: str
-    # Its forecaster needs no word of the adversary's mix, so the value is a guarantee.
+    # Its forecaster need not be told the adversary's mix, so the value is a guarantee.
     plays_alone = False
     # Its forecaster never randomises, so an oblivious adversary can work out every forecast.
     deterministic = False
@@ -105,7 +105,7 @@ MINIMAX, PURE = _Minimax(), _Pure()
 
 
 class Nearest(Backup):
-    """The adversary picks p, knowing that the forecaster will round it. The best p ends some cell."""
+    """The adversary picks p, knowing that the forecaster will round it. The best p is a cell's edge."""
 
     name = "round-to-nearest"
     deterministic = mirror_symmetric = within_theorem = True

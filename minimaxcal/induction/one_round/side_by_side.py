@@ -107,13 +107,13 @@ def _simplex(
         for i in range(short):
             entry, side = load(lines, (2 * short + i) * LANES), load(table, ((i + 1) * width - 1) * LANES)
             # The small excess breaks ties, which are common, in favour of the larger pivot.
-            own = if_less(
+            line_ratio = if_less(
                 splat(_LEAST_PIVOT), entry, (_largest(side, zero) + splat(_LEAST_GAIN)) / entry, ratio
             )
             line, pivot, ratio = (
-                if_less(own, ratio, splat(i), line),
-                if_less(own, ratio, entry, pivot),
-                _least(own, ratio),
+                if_less(line_ratio, ratio, splat(i), line),
+                if_less(line_ratio, ratio, entry, pivot),
+                _least(line_ratio, ratio),
             )
         # A lane that has nothing to gain gets no line, and its table stays as it is.
         line = if_less(load(lines, 3 * short * LANES), splat(-_LEAST_GAIN), line, splat(-1))
@@ -124,13 +124,14 @@ def _simplex(
         if chosen < 0:
             return
         for i in range(short):
-            other = (line - splat(i)) * (line - splat(i))
-            store(lines, i * LANES, if_less(other, one, column, load(lines, i * LANES)))
-            store(lines, (short + i) * LANES, if_less(other, one, one / pivot, zero))
+            # It is below 1 only in the lanes whose pivot is on line i.
+            squared_distance = (line - splat(i)) * (line - splat(i))
+            store(lines, i * LANES, if_less(squared_distance, one, column, load(lines, i * LANES)))
+            store(lines, (short + i) * LANES, if_less(squared_distance, one, one / pivot, zero))
             store(
                 lines,
                 (2 * short + i) * LANES,
-                load(lines, (2 * short + i) * LANES) - if_less(other, one, one, zero),
+                load(lines, (2 * short + i) * LANES) - if_less(squared_distance, one, one, zero),
             )
         best = splat(np.inf)
         for j in range(width):
@@ -148,7 +149,7 @@ def _simplex(
 def _bounds(
     entries: Array, short: int, long: int, table: Array, lines: Array, places: Array
 ) -> tuple[Any, Any]:
-    """What the table's two mixes guarantee. A mix that is not one gives bounds that are far apart."""
+    """What the table's two mixes guarantee. Weights that are far from a mix give bounds far apart."""
     width, zero = long + short + 1, splat(0)
     line_total, column_total, lower, upper = zero, zero, splat(np.inf), zero
     for i in range(short):

@@ -1,7 +1,7 @@
 """The value of a matrix with two columns, in floats, for many states side by side.
 
 It is written once, and runs compiled or in NumPy. docs/explanation/kernels.md proves that a value is within
-`rules.TWO_COLUMN_ERROR` times the largest entry, in size.
+`backups.TWO_COLUMN_ERROR` times the largest entry, in size.
 """
 
 from collections.abc import Callable, Iterable
@@ -16,7 +16,7 @@ BlockSolver = Callable[[Array, int, int, Array, Array], None]
 
 
 def block_solver(each: Callable[[int], Iterable[Any]], where: Any, least: Any, most: Any) -> BlockSolver:
-    """`each(count)` gives the places of the states, one by one or as a slice. The rest act on those."""
+    """`each(count)` gives the states' indices, singly or as one slice. The others work on what they pick."""
 
     def solve_block(block: Array, count: int, kind: int, chances: Array, best: Array) -> None:
         """Write to `best[j]`, for each `j` below `count`, the value of the matrix `block[2 x + y, j]`.
