@@ -13,7 +13,7 @@ from minimaxcal.core.errors import InputError
 from minimaxcal.core.rationals import Rational, decimal_text, nearest_float, read_number, to_fraction
 from minimaxcal.core.tables import html_table, text_table
 from minimaxcal.games.repeated import RepeatedGame, require_repeated
-from minimaxcal.solvers.named import meeting
+from minimaxcal.solvers.named import resolve_both
 from minimaxcal.solvers.walk import Walk
 
 _REMEDY = "Lower T, give the strategies as StateMachines with few distinct states, or estimate with simulate."
@@ -119,7 +119,7 @@ def error_distribution(
     with spending(max_memory, max_seconds) as budget:
         game = require_repeated(game, "error_distribution")
         job = f"The distribution of the error for {game.rules.label}"
-        machines = meeting(game, forecaster, adversary)
+        machines = resolve_both(game, forecaster, adversary)
         walk, reach = Walk(game.rules, *machines, job, _REMEDY), np.array([mpq(1)])
         for now in walk:
             reach = now.spread(reach, object)

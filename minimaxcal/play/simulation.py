@@ -21,7 +21,7 @@ from minimaxcal.games.transition import ENDED, DynamicGame, require_dynamic
 from minimaxcal.players.machine import Machine
 from minimaxcal.players.sides import draw, generator
 from minimaxcal.players.user_strategies import BadMixError
-from minimaxcal.solvers.named import meeting
+from minimaxcal.solvers.named import resolve_both
 
 _BATCH = 256
 # A projection from less play than this would be noise.
@@ -143,7 +143,7 @@ def simulate(
         spending(max_memory, max_seconds) as budget,
         progress.task("Playing", total := min(runs * game.rules.horizon, 10**300)) as advance,
     ):
-        machines = meeting(game, forecaster, adversary)
+        machines = resolve_both(game, forecaster, adversary)
         started = time.process_time()
 
         def played(rounds: int) -> None:

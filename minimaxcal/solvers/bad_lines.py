@@ -19,7 +19,7 @@ from minimaxcal.solvers.solved_states import SolvedState
 from minimaxcal.solvers.walk import Indices, Walk, WalkedRound
 
 # Only this many of the likeliest positions go on to the next round.
-_BEAM = 10_000
+_BEAM_WIDTH = 10_000
 
 
 @dataclass(frozen=True, repr=False)
@@ -57,16 +57,16 @@ class Line:
         return replace(self, gives_away=tuple(given))
 
     def __repr__(self) -> str:
-        return f"Line({len(self.history)} rounds, {self._summary()})"
+        return f"Line({len(self.history)} rounds, {self._headline()})"
 
     def __str__(self) -> str:
         title = "The most likely bad line" if self.most_likely else "A likely bad line"
-        return f"{title}: {self._summary()}\n{text_table(*self._table())}"
+        return f"{title}: {self._headline()}\n{text_table(*self._table())}"
 
     def _repr_html_(self) -> str:
-        return f"<p>{self._summary()}</p>{html_table(*self._table())}"
+        return f"<p>{self._headline()}</p>{html_table(*self._table())}"
 
-    def _summary(self) -> str:
+    def _headline(self) -> str:
         return f"error {decimal_text(self.error, 6)}, probability {float(self.probability):.3g}"
 
     def _table(self) -> tuple[list[list[object]], list[str]]:
@@ -98,14 +98,15 @@ def likeliest_bad_line(forecaster: Player, adversary: Player, threshold: Fractio
         likelihoods, edges = _likeliest_edges(now, likelihoods)
         taken = zip(now.parents[edges].tolist(), now.branch_of[edges].tolist(), strict=True)
         paths = [(paths[parent], now.branches[branch].move, _mixes(now, branch)) for parent, branch in taken]
-        if len(paths) > _BEAM and t < game.horizon:
+        if len(paths) > _BEAM_WIDTH and t < game.horizon:
             ranked = np.argsort(-likelihoods, kind="stable")
-            walk.follow_only(ranked[:_BEAM])
-            likeliest_dropped = max(likeliest_dropped, likelihoods[ranked[_BEAM]])
+            walk.follow_only(ranked[:_BEAM_WIDTH])
+            likeliest_dropped = max(likeliest_dropped, likelihoods[ranked[_BEAM_WIDTH]])
     errors = [game.rules.payment(game.rules.final(state)[0]) for state in walk.reached()]
-    bar = min(mpq(threshold), max(errors))
+    least_error = min(mpq(threshold), max(errors))
     end = max(
-        (i for i, error in enumerate(errors) if error >= bar), key=lambda i: (likelihoods[i], errors[i])
+        (i for i, error in enumerate(errors) if error >= least_error),
+        key=lambda i: (likelihoods[i], errors[i]),
     )
     error, probability, path = errors[end], likelihoods[end], paths[end]
     moves: list[Move] = []

@@ -34,9 +34,10 @@ from minimaxcal.solvers.worst import answer_worst_case
 
 OPTIMAL, THEOREM = "optimal", "theorem-bound"
 
+# Less than `worst_case` spends, since a table has many rows.
 _ROW_EFFORT = Effort(work=3e7, pass_seconds=40.0, fraction_seconds=0.15)
 _HEADER = ("strategy", "worst case", "excess over optimal", "method")
-_WIDTH = 100
+_NOTE_COLUMNS = 100
 _SEARCH_NOTE = (
     "search: only an interval is known. Its lower end is the proven error against the best adversary "
     "found. Its upper end is the forecaster's guarantee, and is left out if no error could pass it."
@@ -127,7 +128,7 @@ class Comparison(Mapping[str, Result]):
         return text
 
     def __str__(self) -> str:
-        notes = (textwrap.fill(note, _WIDTH, subsequent_indent="  ") for note in self._notes())
+        notes = (textwrap.fill(note, _NOTE_COLUMNS, subsequent_indent="  ") for note in self._notes())
         return "\n".join([text_table(self._cells(), _HEADER), "", *notes]).rstrip()
 
     def __repr__(self) -> str:
@@ -224,8 +225,8 @@ def compare(
     chosen = _read_forecasters(game, forecasters)
     with spending(max_memory, max_seconds) as budget:
         # A bracket narrows for as long as it may, and must leave time for the other rows.
-        narrows = game.rules.any_forecast or (width and settles_biases(game))
-        with spending_from(_share(budget) if chosen and narrows else budget) as own:
+        is_bracket = game.rules.any_forecast or (width and settles_biases(game))
+        with spending_from(_share(budget) if chosen and is_bracket else budget) as own:
             optimum = answer(Question(game, tolerance=width, accepts_interval=True), own)
         # All are built before any is judged, so that a row that finds no time left still has its guarantee.
         questions = {

@@ -20,8 +20,8 @@ from minimaxcal.strategies.wrappers import Foreseeing
 # The share of the time that the other engines may use, where a last resort stands behind them.
 _SHARE_BEFORE_LAST_RESORT = 0.7
 # A horizon that is said to fit must still do so when the user tries it, with a little less memory free.
-_SAFE_SHARE = 0.9
-# The search for that horizon stops with this share of the time left, since one more estimate may take it.
+_SAFE_BUDGET_SHARE = 0.9
+# The search for the longest horizon stops with this share of the time left, which one estimate may take.
 _SECONDS_KEPT_SHARE = 0.4
 # Stands for the estimate of an engine whose turn came after the deadline.
 _TOO_LATE = Cost(seconds=math.inf)
@@ -33,19 +33,19 @@ def answer(question: Question, budget: Budget) -> Result:
     budget = budget.renewed()
     if question.tolerance and settles_biases(question.game):
         budget = going_on(budget)
-    engines = _taking(question, budget)
+    engines = _engines_taking(question, budget)
     has_last_resort = any(engine.last_resort for engine in engines)
     for_passes = _before_last_resort(question, budget) if has_last_resort else budget
     failures: list[TooLargeError] = []
     unfit: list[tuple[Engine, Cost]] = []
     for engine, cost in _in_turn(engines):
-        own = _allowed(engine, budget if engine.last_resort else for_passes)
+        own = _budget_for(engine, budget if engine.last_resort else for_passes)
         if cost.is_reliable and not _fits(cost.at_least, own):
             unfit.append((engine, cost))
             continue
         if cost.is_reliable and not budget.timed and _fits(cost, own):
             # Once begun it may overrun its estimate, so that a busy machine gives the same result.
-            own = _allowed(engine, budget)
+            own = _budget_for(engine, budget)
         try:
             with spending_from(own):
                 result = engine.run(own)
@@ -55,12 +55,12 @@ def answer(question: Question, budget: Budget) -> Result:
                 continue
             failures.append(failure.with_traceback(None))  # which lets go of what the engine had built
             continue
-        if engine.last_resort and not engine.brackets:
+        if engine.last_resort and not engine.uses_tolerance:
             # A note says which of the user's limits, if any, left only an interval.
             reasons = [*failures, *_refusals(unfit, for_passes)]
             limits = [str(reason) for reason in reasons if not isinstance(reason, OutOfReachError)]
             result = replace(result, notes=(*result.notes, *limits[:1]))
-        return _finished(result, engine, any(other.brackets for other in engines))
+        return _finished(result, engine, any(other.uses_tolerance for other in engines))
     if has_last_resort and failures:
         raise failures[-1]
     # A limit that the user can raise says more than an engine's own.
@@ -70,7 +70,7 @@ def answer(question: Question, budget: Budget) -> Result:
 def estimate(question: Question) -> tuple[float, float]:
     """About how many bytes and seconds `answer` needs. The length of exact fractions is not foreseen."""
     unfit = []
-    for engine, cost in _in_turn(_taking(question, budget := Budget.of())):
+    for engine, cost in _in_turn(_engines_taking(question, budget := Budget.of())):
         if not cost.is_reliable or _fits(cost, budget):
             break
         unfit.append((engine, cost))
@@ -90,7 +90,7 @@ def noting_unused(result: Result, tolerance: float | None) -> Result:
     return result if tolerance is None else replace(result, notes=(*result.notes, _UNUSED_TOLERANCE))
 
 
-def _taking(question: Question, budget: Budget) -> list[Engine]:
+def _engines_taking(question: Question, budget: Budget) -> list[Engine]:
     read_choice(question.method, METHODS, "method")
     kinds = dict.fromkeys(kind for kind, _, _ in ORDER if question.method in ("auto", kind.method, kind.name))
     reasons, engines, rules = {}, [], question.game.rules
@@ -136,12 +136,12 @@ def _fits(cost: Cost, budget: Budget) -> bool:
     return not cost.obstacle and budget.allows(memory=cost.memory, seconds=cost.seconds)
 
 
-def _allowed(engine: Engine, budget: Budget) -> Budget:
+def _budget_for(engine: Engine, budget: Budget) -> Budget:
     return budget if engine.resumes else without_saving(budget)
 
 
 def _before_last_resort(question: Question, budget: Budget) -> Budget:
-    if question.is_free:  # that last resort is a formula, which takes no time
+    if question.is_free:  # then the last resort gives bounds even with no time left
         return budget
     if budget.timed:
         share = _SHARE_BEFORE_LAST_RESORT * max(budget.seconds_left, 0)
@@ -153,7 +153,7 @@ def _finished(result: Result, engine: Engine, tolerance_helps: bool) -> Result:
     question = engine.question
     if (rules := question.game.rules.running_sum) and rules.measure.pays_floats:
         result = replace(result, exact=None, notes=tuple(dict.fromkeys((FLOAT_NOTE, *result.notes))))
-    if not engine.brackets:
+    if not engine.uses_tolerance:
         result = noting_width(result, question.tolerance or engine.promised_width)
     if not tolerance_helps:
         result = noting_unused(result, question.tolerance)
@@ -163,6 +163,8 @@ def _finished(result: Result, engine: Engine, tolerance_helps: bool) -> Result:
 
 
 def _with_blind_adversary(question: Question, result: Result) -> Result:
+    """An oblivious adversary need not see a deterministic forecaster's moves, since it can work them out."""
+
     def players() -> tuple[Adversary, Forecaster]:
         adversary, forecaster = machine_of(result.adversary), machine_of(result.forecaster)
         blind = Foreseeing(adversary, forecaster) if adversary.sees_learner else adversary
@@ -181,7 +183,7 @@ def _refusals(unfit: list[tuple[Engine, Cost]], budget: Budget) -> list[TooLarge
 
 def _refusal(engine: Engine, cost: Cost, budget: Budget) -> TooLargeError:
     """Names the cause, the largest T that fits, and what else to try."""
-    question, budget = engine.question, _allowed(engine, budget)
+    question, budget = engine.question, _budget_for(engine, budget)
     size = f", with about {count_text(cost.states)} states," if cost.states else ""
     job = f"{engine.job} for {question.game.rules.label}{size}"
     if cost is _TOO_LATE:
@@ -208,8 +210,8 @@ def _longest_horizon(question: Question, budget: Budget) -> int:
     while too_long - fitting > max(1, fitting // 30) and budget.seconds_left > reserve:
         horizon = min((fitting + too_long) // 2, 4 * fitting + 2)
         shorter = replace(question, game=replace(question.game, horizon=horizon))  # type: ignore[type-var]
-        trial = Budget(int(_SAFE_SHARE * budget.memory), _SAFE_SHARE * budget.seconds)
-        passes = [engine for engine in _taking(shorter, trial) if not engine.last_resort]
+        trial = Budget(int(_SAFE_BUDGET_SHARE * budget.memory), _SAFE_BUDGET_SHARE * budget.seconds)
+        passes = [engine for engine in _engines_taking(shorter, trial) if not engine.last_resort]
         if any(_fits(cost, trial) for _, cost in _in_turn(passes)):
             fitting = horizon
         else:

@@ -5,7 +5,7 @@ from minimaxcal.core.errors import InputError
 from minimaxcal.games.transition import DynamicGame, afresh
 from minimaxcal.result import Result, around_value
 from minimaxcal.solvers.dispatch import answer
-from minimaxcal.solvers.named import meeting, opponent
+from minimaxcal.solvers.named import resolve_adversary, resolve_both
 from minimaxcal.solvers.question import Question
 
 
@@ -51,7 +51,9 @@ def best_response(
         if not isinstance(game, DynamicGame):
             return in_tree(game, {1: adversary}, method, exact)
         game = afresh(game)
-        return answer(Question(game, adversary=opponent(game, adversary), method=method, exact=exact), budget)
+        return answer(
+            Question(game, adversary=resolve_adversary(game, adversary), method=method, exact=exact), budget
+        )
 
 
 def expected_error(
@@ -85,7 +87,7 @@ def expected_error(
     with spending(max_memory, max_seconds) as budget:
         if not isinstance(game, DynamicGame):
             return in_tree(game, {1: adversary, 2: forecaster}, method, exact)
-        first, second = meeting(game := afresh(game), forecaster, adversary)
+        first, second = resolve_both(game := afresh(game), forecaster, adversary)
         return answer(Question(game, forecaster=first, adversary=second, method=method, exact=exact), budget)
 
 

@@ -33,12 +33,12 @@ from minimaxcal.solvers.question import Question, read_width
 
 SYMBOLS = {"value": "V", "round-to-nearest": "R"}
 
-# By default, the constants are brought this near if each takes no longer than this.
+# By default, tables grow until the two constants are this near, or one would take longer than this.
 _QUICK_GAP = 1e-4
 _QUICK_SECONDS = 0.5
-# If one table can hold the whole grid, that is worth a wait.
-_PATIENT_GAP = 1e-2
-_PATIENT_SECONDS = 60
+# One table of the whole grid lets the constants meet, and so is worth a longer wait.
+_WHOLE_GRID_GAP = 1e-2
+_WHOLE_GRID_SECONDS = 60
 _PLACES = 7
 
 
@@ -217,8 +217,8 @@ def sharpened(
         sides.close(asked, going_on(budget))
     else:
         sides.close(_QUICK_GAP, budget, _QUICK_SECONDS)
-        if sides.has_whole_table(_PATIENT_SECONDS):
-            sides.close(_PATIENT_GAP, budget, _PATIENT_SECONDS)
+        if sides.has_whole_table(_WHOLE_GRID_SECONDS):
+            sides.close(_WHOLE_GRID_GAP, budget, _WHOLE_GRID_SECONDS)
     if sides.gap < 0:
         raise SolverError("The law's two constants contradict each other. Please report this.")
     if sides.cut_short and sides.gap > (asked or _QUICK_GAP):

@@ -47,7 +47,7 @@ def _deterministic(game: DynamicGame) -> Machine:
     return machine_of(answer(Question(game, PURE), Budget.of()).forecaster)
 
 
-def _rounding(game: CalibrationGame, *, adversary: object = None) -> Machine:
+def _round_to_nearest(game: CalibrationGame, *, adversary: object = None) -> Machine:
     if adversary is None:
         raise InputError(
             "Round-to-nearest is told the adversary's probability, so it cannot play alone. "
@@ -73,13 +73,13 @@ def _best_response(
     return machine_of(answer(question, Budget.of()).adversary)
 
 
-_ROUNDING = Entry("round-to-nearest", _rounding, WITH_A_GRID)
+_ROUND_TO_NEAREST = Entry("round-to-nearest", _round_to_nearest, WITH_A_GRID)
 _DETERMINISTIC = Entry("deterministic", _deterministic, LISTED_ACTIONS)
 # In the order of `compare`'s rows. An option that is named for the other role takes the opponent.
 _ENTRIES: dict[Role, list[Entry]] = {
     "forecaster": [
         Entry("optimal", partial(_optimal, "forecaster"), ANY_GAME),
-        _ROUNDING,
+        _ROUND_TO_NEAREST,
         *catalogue.FOR_RUNNING_SUMS,
         _DETERMINISTIC,
         *catalogue.FOR_GRIDS,
@@ -96,7 +96,7 @@ _ENTRIES: dict[Role, list[Entry]] = {
 }
 # The forecasters whose worst case is the game's value under another backup.
 _BACKUPS: dict[Entry, Callable[[Any], Backup]] = {
-    _ROUNDING: lambda game: Nearest(game.grid),
+    _ROUND_TO_NEAREST: lambda game: Nearest(game.grid),
     _DETERMINISTIC: lambda game: PURE,
 }
 
@@ -192,7 +192,7 @@ def round_to_nearest(game: CalibrationGame, adversary: object) -> Forecaster:
     >>> mc.round_to_nearest(game, lambda history: 0.6)()
     (Fraction(0, 1), Fraction(1, 1))
     """
-    return cast(Forecaster, forecaster(_ROUNDING.name, game, adversary=adversary))
+    return cast(Forecaster, forecaster(_ROUND_TO_NEAREST.name, game, adversary=adversary))
 
 
 def forecaster_names(game: DynamicGame | None = None) -> list[str]:
@@ -239,26 +239,27 @@ def resolve(game: DynamicGame, strategy: object, role: Role) -> Machine:
     return machine
 
 
-def opponent(game: DynamicGame, adversary: object) -> Machine:
+def resolve_adversary(game: DynamicGame, adversary: object) -> Machine:
     """An adversary's machine, held to the game's rule on what it may see."""
     machine = resolve(game, adversary, "adversary")
     return CheckedOblivious(machine) if game.adversary == "oblivious" and machine.sees_learner else machine
 
 
-def meeting(game: DynamicGame, first: object, second: object) -> tuple[Machine, Machine]:
+def resolve_both(game: DynamicGame, first: object, second: object) -> tuple[Machine, Machine]:
     """A forecaster's machine and an adversary's. A name that needs an opponent is given the other one."""
     responds = isinstance(first, str) and "adversary" in _entry("forecaster", first, game).options
     if not responds:
         first = player(game, resolve(game, first, "forecaster"), "forecaster", "given")
     if isinstance(second, str):
         entry = _entry("adversary", second, game)
-        # A response has no machine before its adversary has one, so only a solver can answer it.
+        # A forecaster that responds has no machine yet. Only an adversary that a solver computes, which is
+        # one with the option `exact`, can be built from its name alone.
         if "forecaster" in entry.options and (not responds or "exact" in entry.options):
             second = adversary(second, game, forecaster=first)
     second = player(game, resolve(game, second, "adversary"), "adversary", "given")
     if responds:
         first = forecaster(str(first), game, adversary=second)
-    return resolve(game, first, "forecaster"), opponent(game, second)
+    return resolve(game, first, "forecaster"), resolve_adversary(game, second)
 
 
 def _entry(role: Role, name: object, game: DynamicGame) -> Entry:

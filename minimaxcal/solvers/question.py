@@ -15,20 +15,20 @@ from minimaxcal.games.repeated import RepeatedGame
 from minimaxcal.games.transition import DynamicGame
 from minimaxcal.induction.brackets import DEFAULT_WIDTH
 from minimaxcal.induction.one_round.backups import MINIMAX, PURE, Backup, Scheduled
-from minimaxcal.induction.passes.outcomes.costs import states_double
+from minimaxcal.induction.passes.outcomes.costs import summaries_double
 from minimaxcal.induction.states.simplifying import Simplifier
 from minimaxcal.induction.states.symmetries import NO_SYMMETRIES, symmetries_of
 from minimaxcal.players.machine import Machine
 from minimaxcal.players.user_strategies import BadMixError
 from minimaxcal.result import Result
 
-_LONGEST_SCHEDULE = 100_000
+_MOST_SCHEDULE_ROUNDS = 100_000
 
 
 class Effort(NamedTuple):
     """How hard to try for a worst case before settling for an interval."""
 
-    # What a search does, in entries of arrays. It is counted, so that results are the same on every machine.
+    # The array entries that a search may handle. Counting them gives the same result on every machine.
     work: float = 1.4e8
     # No pass is begun that should take longer, unless the user has set a limit on time.
     pass_seconds: float = 300.0
@@ -87,10 +87,10 @@ class Question:
         return Simplifier(rules, symmetries_of(rules, self.backup) if self.is_free else NO_SYMMETRIES)
 
     @cached_property
-    def states_double(self) -> bool:
-        """Whether the fixed forecaster's states grow with the sequences of outcomes, as far as is known."""
+    def summaries_double(self) -> bool:
+        """Whether the fixed forecaster's summaries about double in each round, as far as is known."""
         rules = self.game.rules.running_sum
-        return bool(self.forecaster and rules and states_double(self.forecaster, rules))
+        return bool(self.forecaster and rules and summaries_double(self.forecaster, rules))
 
     @cached_property
     def schedule(self) -> Scheduled | None:
@@ -103,8 +103,9 @@ class Question:
             return None
         actions, exact = rules.shape[0], True
         rounds: list[tuple[Rational, int | None]] = []
+        # The forecaster's summary and the adversary's. The schedule repeats once both are back at the start.
         start = own, other = forecaster and forecaster.start, adversary.start
-        while len(rounds) < _LONGEST_SCHEDULE:
+        while len(rounds) < _MOST_SCHEDULE_ROUNDS:
             check_budget()
             try:
                 chances, mix = adversary.mix(other), forecaster.mix(own) if forecaster else None
@@ -149,7 +150,7 @@ class Engine(ABC):
     # Without a tolerance, its bounds are at most this far apart, or else a note says so.
     promised_width = math.inf
     # A tolerance lets it reach further, and it explains any bracket that is wider than asked.
-    brackets = False
+    uses_tolerance = False
     # A checkpoint saves its progress.
     resumes = False
 
@@ -168,9 +169,9 @@ class Engine(ABC):
     def run(self, budget: Budget) -> Result:
         """The answer, within this part of the engine's budget; or a `TooLargeError`."""
 
-    def remedy(self, shorter: str) -> str:
-        """What to try when it does not fit. `shorter` is a clause such as "T = 40 would fit"."""
-        return f"{shorter}."
+    def remedy(self, advice: str) -> str:
+        """What to try when it does not fit. `advice` is a clause such as "Lower N or T"."""
+        return f"{advice}."
 
 
 class SumEngine(Engine):

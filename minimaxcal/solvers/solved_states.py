@@ -80,12 +80,12 @@ class SolvedState:
         return nearest_float(rules.payment(mpq(total)))
 
     def forecaster_mix(self, *context: int) -> Mix:
-        machine, state = self._play.forecaster, self._summaries[0]
-        return machine.mix(machine.shown(state, *context) if context else state)
+        machine, summary = self._play.forecaster, self._summaries[0]
+        return machine.mix(machine.shown(summary, *context) if context else summary)
 
     def adversary_mix(self, *context: int) -> Mix:
-        machine, state = self._play.adversary, self._summaries[1]
-        return machine.mix(machine.shown(state, *context) if context else state)
+        machine, summary = self._play.adversary, self._summaries[1]
+        return machine.mix(machine.shown(summary, *context) if context else summary)
 
     def value_after(self, rows: Mix, columns: Mix, *context: int) -> float:
         """The expected value after one round of these mixes."""

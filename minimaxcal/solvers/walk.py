@@ -29,7 +29,7 @@ _GROUP_SECONDS = 1e-5
 # Merging a round's edges holds about this many copies of the states that they lead to.
 _SORT_COPIES = 5
 # If a strategy remembers every outcome, growth by this factor in a round is taken to go on.
-_GEOMETRIC = 1.9
+_GEOMETRIC_GROWTH = 1.9
 # With fewer groups than this, one round's growth is no trend.
 _TREND_GROUPS = 10_000
 
@@ -82,7 +82,7 @@ class WalkedRound(NamedTuple):
 
 
 class AnyMove(Machine):
-    """Stands for a side that may play every action. What it remembers tells the positions apart."""
+    """Stands for a side that may play every action. Its summary tells the positions apart."""
 
     def __init__(
         self, actions: int, start: Hashable = None, remember: Callable[..., Hashable] = lambda *_: None
@@ -109,7 +109,7 @@ class _WithoutSums(Derived):
 class Walk:
     """Iterate over it, once, for each `WalkedRound`. Its `states` are the sums after the round last given.
 
-    A side that is None plays every move. Without `sums` they are left out, and the positions are the groups.
+    A side that is None plays every move. Without `sums`, none are kept and the positions are the groups.
     """
 
     def __init__(
@@ -145,7 +145,7 @@ class Walk:
                 if (now := self._play_round(t)) is None:
                     return
                 yield now
-                self._project(before, horizon - t - 1)
+                self._require_affordable(before, horizon - t - 1)
                 advance(1)
 
     def reached(self) -> list[Any]:
@@ -155,18 +155,18 @@ class Walk:
         return [self._groups[group][0] for group in self._group_of.tolist()]
 
     def with_mixes(self, *machines: Machine) -> Iterator[tuple[WalkedRound, list[list[Mix]]]]:
-        """Each round, and by position what these onlookers would play after one history that leads there."""
-        states: list[list[Hashable]] = [[machine.start] for machine in machines]
+        """Each round, with the mix that each machine would play in each position, after one history to it."""
+        summaries: list[list[Hashable]] = [[machine.start] for machine in machines]
         for played, now in enumerate(self, 1):
             edges = list(now.edges(now.arrivals)) if played < self._rules.horizon else []
             mixes = []
-            for machine, own in zip(machines, states, strict=True):
+            for machine, own in zip(machines, summaries, strict=True):
                 machine.prepare(own)
-                mixes.append([machine.mix(state) for state in self._watched(own)])
-                own[:] = [machine.after(own[parent], move) for parent, move in self._watched(edges)]
+                mixes.append([machine.mix(state) for state in self._within_budget(own)])
+                own[:] = [machine.after(own[parent], move) for parent, move in self._within_budget(edges)]
             yield now, mixes
 
-    def _watched(self, items: list[Any]) -> Iterator[Any]:
+    def _within_budget(self, items: list[Any]) -> Iterator[Any]:
         for item in items:
             self._budget.check(self._job, self._remedy)
             yield item
@@ -215,14 +215,14 @@ class Walk:
         return now
 
     def _ask(self, t: int) -> tuple[list[Turn], list[Branch], Indices, Indices, list[Position]]:
-        """The groups' turns and branches, where each branch leads and each run ends, and the new groups."""
+        """Turns, branches, each branch's new group, where each group's branches end, and the new groups."""
         positions, following = self.positions, dict[Position, int]()
         turns: list[Turn] = []
         branches, targets, ends = [], [], [0]
         for side, machine in enumerate((positions.forecaster, positions.adversary), 1):
             if machine:
                 machine.prepare([group[side] for group in self._groups])
-        for number, group in enumerate(self._watched(self._groups)):
+        for number, group in enumerate(self._within_budget(self._groups)):
             try:
                 possible = positions.turns(group)
             except BadMixError as error:
@@ -232,23 +232,23 @@ class Walk:
                 moves = weighted_moves(turn.rows or [1] * height, turn.columns or [1] * width, turn.context)
                 results = positions.successors(t, [(group, turn)]).by_move()
                 for (move, chance), (paid, lottery) in zip(moves, results, strict=True):
-                    for luck, child in lottery:
-                        share = chance * luck * (turn.chance or 1) if turn.context else chance
+                    for lottery_chance, child in lottery:
+                        share = chance * lottery_chance * (turn.chance or 1) if turn.context else chance
                         targets.append(following.setdefault(child, len(following)))
                         branches.append(Branch(move, share, len(turns), paid))
                 turns.append(turn)
             ends.append(len(branches))
         return turns, branches, np.array(targets), np.array(ends), list(following)
 
-    def _project(self, before: int, left: int) -> None:
-        """Refuse now if the groups that are followed point to more than the budget holds."""
+    def _require_affordable(self, before: int, left: int) -> None:
+        """Refuse now if the groups' growth, kept up for the rounds `left`, would pass the budget."""
         if self._rules.shows_state:  # such a game may end in any round
             return
         size = peak = len(self._groups)
         sides = self.positions.forecaster, self.positions.adversary
         remembers = any(side and side.remembers_outcomes for side in sides)
-        if remembers and self._follows_all and size >= max(_GEOMETRIC * before, _TREND_GROUPS):
-            peak *= int(_GEOMETRIC ** min(max(left - 1, 0), 500))
+        if remembers and self._follows_all and size >= max(_GEOMETRIC_GROWTH * before, _TREND_GROUPS):
+            peak *= int(_GEOMETRIC_GROWTH ** min(max(left - 1, 0), 500))
         seconds = min(max(peak, size * left), 10**300) * _GROUP_SECONDS
         self._budget.require(self._job, self._remedy, memory=peak * _GROUP_BYTES, seconds=seconds)
 
@@ -261,10 +261,10 @@ def _distinct(states: NDArray[Any], groups: Indices) -> tuple[Indices, Indices]:
     rows = np.column_stack([states, groups])
     order = np.lexsort(rows.T)
     ordered = rows[order]
-    fresh = np.concatenate([[True], (ordered[1:] != ordered[:-1]).any(axis=1)])
+    is_new = np.concatenate([[True], (ordered[1:] != ordered[:-1]).any(axis=1)])
     # The sort is stable, so each run of equal rows starts with the earliest.
-    firsts = order[fresh]
+    firsts = order[is_new]
     earliest = np.sort(firsts)
     places = np.empty_like(order)
-    places[order] = np.searchsorted(earliest, firsts)[np.cumsum(fresh) - 1]
+    places[order] = np.searchsorted(earliest, firsts)[np.cumsum(is_new) - 1]
     return earliest, places

@@ -11,7 +11,7 @@ from hypothesis import strategies as st
 
 import minimaxcal as mc
 from minimaxcal import MEASURES
-from minimaxcal.induction.states.endings import Endings
+from minimaxcal.induction.states.float_measure import FloatMeasure
 
 rounds = st.tuples(st.fractions(0, 1, max_denominator=6), st.integers(0, 1))
 histories = st.lists(rounds, min_size=1, max_size=7)
@@ -115,10 +115,12 @@ def test_what_the_measures_declare(history, more):
 def test_totals_in_floats_are_within_their_stated_error(measure, points):
     game = mc.CalibrationGame(points, 1000, measure=measure)
     steps = np.array([game.rules.step(x, y) for x in range(len(game.grid)) for y in (0, 1)])
-    rng, endings = np.random.default_rng(0), Endings(game.rules)
+    rng, float_measure = np.random.default_rng(0), FloatMeasure(game.rules)
     states = rng.multinomial(1000, rng.dirichlet([0.2] * len(steps), 50)) @ steps
-    floats, exact = endings.totals(states), map(game.rules.total, states.tolist())
-    assert max(abs(Fraction(a) - b) for a, b in zip(floats, exact, strict=True)) <= endings.error < 1e-10
+    floats, exact = float_measure.totals(states), map(game.rules.total, states.tolist())
+    assert (
+        max(abs(Fraction(a) - b) for a, b in zip(floats, exact, strict=True)) <= float_measure.error < 1e-10
+    )
 
 
 @pytest.mark.parametrize(

@@ -6,7 +6,7 @@ import pytest
 
 import minimaxcal as mc
 from minimaxcal.core.budget import Budget
-from minimaxcal.induction.search.floors import floors
+from minimaxcal.induction.search.direct_bounds import direct_bounds
 from minimaxcal.induction.search.interval import search
 from minimaxcal.players.sides import machine_of
 from minimaxcal.strategies.payoffs import payoffs_of
@@ -108,7 +108,7 @@ def test_a_long_game_gets_a_useful_interval(name, least):
 def test_floors_are_forced_by_their_adversaries(measure):
     game = replace(mc.multiclass_game(3, 1, 5), measure=measure)
     forecaster = mc.forecaster("approachability", game)
-    found = floors(game, machine_of(forecaster), [2, 0, 1, 1, 0])
+    found = direct_bounds(game, machine_of(forecaster), [2, 0, 1, 1, 0])
     assert len(found) == 1 + (measure == "l1")
     for error, adversary in found:
         assert 0 < error <= mc.expected_error(game, forecaster, mc.Adversary(game, adversary, "floor")).exact

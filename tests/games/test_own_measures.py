@@ -9,7 +9,7 @@ import numpy as np
 import pytest
 
 import minimaxcal as mc
-from minimaxcal.induction.states.endings import Endings
+from minimaxcal.induction.states.float_measure import FloatMeasure
 
 
 def game_of(measure, size=3, horizon=5):
@@ -93,7 +93,7 @@ def test_the_payments_are_the_floats_that_a_vectorized_measure_returns(grid):
 def test_a_state_has_one_float_alone_and_among_others(total):
     rules = game_of(mc.Measure(total, vectorized=True), 11, 30).rules
     states = np.random.default_rng(0).integers(-99, 99, (203, 11))
-    assert Endings(rules).totals(states).tolist() == [rules.total(tuple(row)) for row in states.tolist()]
+    assert FloatMeasure(rules).totals(states).tolist() == [rules.total(tuple(row)) for row in states.tolist()]
 
 
 def test_floats_stand_in_for_an_exact_form_only_if_they_are_declared_near():

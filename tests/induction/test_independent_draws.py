@@ -7,7 +7,7 @@ import pytest
 import minimaxcal as mc
 from minimaxcal.induction.passes.independent_draws import IndependentDraws
 from minimaxcal.induction.search.spells import bad_spells
-from minimaxcal.solvers.named import meeting, resolve
+from minimaxcal.solvers.named import resolve, resolve_both
 
 
 def rain(horizon, seed=0):
@@ -36,7 +36,7 @@ def test_it_agrees_with_the_exact_pass_whether_or_not_the_draws_are_ignored(grid
 @pytest.mark.parametrize("forecaster", ["approachability", COUNTS_RAIN])
 def test_bounds_hold_the_fraction_when_tails_are_dropped(forecaster):
     game = mc.CalibrationGame(mc.Grid.midpoints(3), 400)
-    draws = IndependentDraws.of(game, *meeting(game, forecaster, rain(400)))
+    draws = IndependentDraws.of(game, *resolve_both(game, forecaster, rain(400)))
     lower, upper = draws.bounds()
     assert lower < draws.fraction() < upper < lower + 1e-12
 

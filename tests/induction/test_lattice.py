@@ -341,7 +341,7 @@ def test_a_smaller_layout_is_taken_when_memory_is_short():
     from minimaxcal.induction.passes.lattice.plans import LatticePlan
 
     lattice = LatticePass(midpoints(6, 27), MINIMAX)
-    roomy, tight = (LatticePlan(lattice, None, Budget(memory)).exact for memory in (10**10, 15 * 10**7))
+    roomy, tight = (LatticePlan(lattice, None, Budget(memory)).unwindowed for memory in (10**10, 15 * 10**7))
     assert tight.cost.memory < 1.5e8 < roomy.cost.memory
 
 

@@ -168,7 +168,7 @@ def test_states_double_even_if_some_sequences_share_one(advance, doubles):
     mine = mc.StateMachine(
         (0, 0), scrambled(3), lambda state, _, y: (state[0] + 1, advance(*state, y)), False
     )
-    assert Question(game, forecaster=as_machine(game, mine, "forecaster")).states_double == doubles
+    assert Question(game, forecaster=as_machine(game, mine, "forecaster")).summaries_double == doubles
 
 
 @pytest.mark.parametrize("method", ["auto", "outcomes"])

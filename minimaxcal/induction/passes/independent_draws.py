@@ -1,7 +1,8 @@
 """The expected ECE on one fixed sequence of outcomes, of a forecaster that ignores its own draws.
 
 Its mixes are then fixed too, and its draws independent. So `G(d)` is `(1 - d) A - d B`, where the counts `A`
-and `B` of the draws of `d` on wet and on dry days are independent sums of coins. ECE needs only their laws.
+and `B` of the draws of `d` on wet and on dry days are independent sums of coins. ECE needs only their
+separate probability mass functions.
 """
 
 import math
@@ -21,7 +22,7 @@ from minimaxcal.players.machine import Machine
 from minimaxcal.players.positions import Positions
 
 _JOB = "The error on one sequence"
-# In floats, a count that is less likely than this is dropped from the ends of its law.
+# In floats, a count that is less likely than this is dropped from the ends of its distribution.
 _NEGLIGIBLE = 1e-30
 _COINS_BETWEEN_DROPS = 32
 # One product of long integers in an array, and what each of their bits adds to that.
@@ -38,7 +39,7 @@ class IndependentDraws:
 
     @classmethod
     def of(cls, game: DynamicGame, forecaster: Machine, adversary: Machine) -> "IndependentDraws | None":
-        """None unless the measure is ECE, the outcomes are sure, and no side's state follows the draws."""
+        """None unless the measure is ECE, the outcomes are sure, and no summary depends on the draws."""
         if not settles_biases(game) or game.rules.contexts:
             return None
         positions = Positions(game.rules, forecaster, adversary)
@@ -62,7 +63,7 @@ class IndependentDraws:
         """Proven bounds, from floats."""
         total = Fraction(0)
         for point, (dry_coins, wet_coins) in zip(self._game.grid, self._coins, strict=True):
-            (dry_counts, dry), (wet_counts, wet) = _law_in_floats(dry_coins), _law_in_floats(wet_coins)
+            (dry_counts, dry), (wet_counts, wet) = _pmf_in_floats(dry_coins), _pmf_in_floats(wet_coins)
             means = _mean_distances(float(1 - point) * wet_counts, float(point) * dry_counts, dry)
             total += Fraction(math.fsum(wet * means))
         # Each coin rounds a probability three times, and a mean adds at most T + 1 terms: all in proportion
@@ -74,7 +75,7 @@ class IndependentDraws:
     def fraction(self) -> Fraction:
         rules, total = self._game.rules, mpq(0)
         for point, (dry_coins, wet_coins) in zip(rules.points, self._coins, strict=True):
-            (dry_counts, dry), (wet_counts, wet) = _law_in_integers(dry_coins), _law_in_integers(wet_coins)
+            (dry_counts, dry), (wet_counts, wet) = (_pmf_in_integers(dry_coins), _pmf_in_integers(wet_coins))
             means = _mean_distances((rules.scale - point) * wet_counts, point * dry_counts, dry)
             total += mpq((wet * means).sum(), wet.sum() * dry.sum())
         return to_fraction(total / (rules.scale * rules.horizon))
@@ -88,31 +89,31 @@ class IndependentDraws:
         return Cost(memory, seconds)
 
 
-def _law_in_floats(coins: Sequence[Rational]) -> tuple[Array, Array]:
+def _pmf_in_floats(coins: Sequence[Rational]) -> tuple[Array, Array]:
     """The numbers of heads that are not negligible, and their probabilities."""
-    least, law = coins.count(1), np.ones(1)
+    least, pmf = coins.count(1), np.ones(1)
     for tossed, chance in enumerate((chance for chance in coins if chance != 1), 1):
-        law = _tossed(law, float(1 - chance), float(chance))
+        pmf = _tossed(pmf, float(1 - chance), float(chance))
         if tossed % _COINS_BETWEEN_DROPS == 0:
-            likely = np.flatnonzero(law >= _NEGLIGIBLE)
-            least, law = least + likely[0], law[likely[0] : likely[-1] + 1]
-    return least + np.arange(len(law)), law
+            likely = np.flatnonzero(pmf >= _NEGLIGIBLE)
+            least, pmf = least + likely[0], pmf[likely[0] : likely[-1] + 1]
+    return least + np.arange(len(pmf)), pmf
 
 
-def _law_in_integers(coins: Sequence[Rational]) -> tuple[Array, Array]:
+def _pmf_in_integers(coins: Sequence[Rational]) -> tuple[Array, Array]:
     """The numbers of heads, and whole weights in proportion to their probabilities."""
-    law = np.array([mpz(1)], dtype=object)
+    pmf = np.array([mpz(1)], dtype=object)
     for chance in (chance for chance in coins if chance != 1):
-        law = _tossed(law, chance.denominator - chance.numerator, chance.numerator)
-    return coins.count(1) + np.arange(len(law), dtype=object), law
+        pmf = _tossed(pmf, chance.denominator - chance.numerator, chance.numerator)
+    return coins.count(1) + np.arange(len(pmf), dtype=object), pmf
 
 
-def _tossed(law: Array, tails: Rational | float, heads: Rational | float) -> Array:
-    """The law of the number of heads, after one more coin."""
+def _tossed(pmf: Array, tails: Rational | float, heads: Rational | float) -> Array:
+    """The distribution of the number of heads, after one more coin."""
     check_budget(_JOB)
-    following = np.zeros(len(law) + 1, law.dtype)
-    following[:-1] = law * tails
-    following[1:] += law * heads
+    following = np.zeros(len(pmf) + 1, pmf.dtype)
+    following[:-1] = pmf * tails
+    following[1:] += pmf * heads
     return following
 
 

@@ -30,7 +30,7 @@ FIXED_REMEDY = (
 )
 
 _MOVES_AT_ONCE = 2**12
-_REMEMBERED = 2**16
+_MOST_CACHED = 2**16
 
 
 class Valuation(Picklable, ABC):
@@ -55,15 +55,15 @@ class Valuation(Picklable, ABC):
     def play(self, t: int, position: Position, context: tuple[Any, ...]) -> Equilibrium:
         """How the sides that are not fixed play. Their actions keep their names, as the position's do."""
         if (t, position, context) not in self._plays:
-            if len(self._plays) >= _REMEMBERED:
+            if len(self._plays) >= _MOST_CACHED:
                 self._plays.clear()
             self._solve(t, [(position, self.positions.turn(position, context))])
         return self._plays[t, position, context]
 
     def step(self, t: int, position: Position, move: Move) -> Position:
-        """A game that shows its state leaves it out, since a lottery may still have to pick it."""
+        """The next position. In a Markov game its state is None, since a lottery may still pick it."""
         if (t, position, move) not in self._steps:
-            if len(self._steps) >= _REMEMBERED:
+            if len(self._steps) >= _MOST_CACHED:
                 self._steps.clear()
             turn = Turn(move[2:], 1, self.positions.shown(position, move[2:]), (), (), [move])
             state, own, other = self.positions.successors(t, [(position, turn)], renaming=False).states[0]
@@ -108,7 +108,7 @@ class Valuation(Picklable, ABC):
 
 
 class Optimal(Machine):
-    """One side's best play. Its state is the round, the position, and the context once it is shown."""
+    """One side's best play. Its summary is the round, the position, and the context once it is shown."""
 
     state_seconds = 2e-4
 

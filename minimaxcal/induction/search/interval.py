@@ -18,11 +18,11 @@ from minimaxcal.games.repeated import RepeatedGame
 from minimaxcal.induction.one_round.backups import PURE
 from minimaxcal.induction.passes.general import costs
 from minimaxcal.induction.passes.general.backward import GeneralPass
-from minimaxcal.induction.passes.general.sum_rounds import Roots, SumRounds, worth
+from minimaxcal.induction.passes.general.sum_rounds import Roots, SumRounds, expected_totals
 from minimaxcal.induction.passes.independent_draws import IndependentDraws
 from minimaxcal.induction.passes.valuation import Optimal
-from minimaxcal.induction.search.floors import floors
-from minimaxcal.induction.search.sequences import Spread, bad_sequences, follow
+from minimaxcal.induction.search.direct_bounds import direct_bounds
+from minimaxcal.induction.search.sequences import Reached, bad_sequences, follow
 from minimaxcal.induction.search.spells import bad_spells, single_spells
 from minimaxcal.induction.search.stepping import REMEDY, ROUND_WORK, WORK_PER_SECOND, Stepper
 from minimaxcal.players.machine import Machine
@@ -32,12 +32,14 @@ from minimaxcal.strategies.wrappers import Relay
 
 # Work is counted for two outcomes. With more, a mix takes the simplex method, and about this much longer.
 _SIMPLEX_SLOWDOWN = 30
+# The positions that the beam search keeps for each sequence.
 _PARTICLES = 100
 _FEWEST_PARTICLES = 4
+# So many of its best sequences are evaluated with proven bounds.
 _FINALISTS = 6
-_LONGEST_ENDING = 64
+_MOST_ENDGAME_ROUNDS = 64
 # The general pass counts seconds on two cores, and a search's are on one.
-_ENDING_TIME_SHARE = 0.4
+_ENDGAME_TIME_SHARE = 0.4
 _NOTE = (
     "The worst case is out of reach, and lies in this interval: from the proven error against the best "
     "adversary found, to {}."
@@ -82,8 +84,8 @@ def search(game: RepeatedGame, forecaster: Machine, budget: Budget, work: float)
     error, sequence = max(evaluated, key=lambda pair: pair[0])
     found = _Found(error, stepper.adversary(sequence))
     if game.adversary == "adaptive" and costs.fits_floats(game.rules):
-        found = _with_ending(stepper, found, sequence, least, work)
-    error, adversary = max([found, *floors(game, forecaster, sequences[0])], key=lambda pair: pair[0])
+        found = _with_endgame(stepper, found, sequence, least, work)
+    error, adversary = max([found, *direct_bounds(game, forecaster, sequences[0])], key=lambda pair: pair[0])
     guarantee = most if forecaster.guarantee is None else min(most, forecaster.guarantee)
     note = _NOTE.format("the forecaster's guarantee" if guarantee < most else "the largest possible error")
     players = Adversary(game, adversary, "found by search"), Forecaster(game, forecaster, "given")
@@ -101,49 +103,49 @@ def _evaluated(
         if draws := IndependentDraws.of(game, forecaster, stepper.adversary(sequence)):
             error = draws.bounds()[0]
         else:
-            (spread,) = deque(follow(stepper, sequence, work), maxlen=1)
-            error = _mean_below(stepper, spread, stepper.payments(spread.rows), least)
+            (reached,) = deque(follow(stepper, sequence, work), maxlen=1)
+            error = _lower_mean(stepper, reached, stepper.payments(reached.rows), least)
         evaluated.append((error, sequence))
         if stepper.work > end:
             break
     return evaluated
 
 
-def _with_ending(
+def _with_endgame(
     stepper: Stepper, found: _Found, sequence: list[int], least: Fraction, work: float
 ) -> _Found:
     """Improve on a sequence by ever longer best responses at its end, until the work is spent."""
     game, forecaster, opening = stepper.game, stepper.forecaster, found.adversary
     stepper.limit, horizon = stepper.work + work, game.horizon
     with suppress(TooLargeError):
-        spreads = deque(follow(stepper, sequence[:-1], work / 2), maxlen=_LONGEST_ENDING)
-        rounds, seconds = 0, (stepper.limit - stepper.work) / WORK_PER_SECOND * _ENDING_TIME_SHARE
-        while rounds < len(spreads):
-            rounds = min(rounds + 1 + rounds // (8 if forecaster.remembers_outcomes else 3), len(spreads))
-            spread, t = spreads[-rounds], horizon - rounds
-            states, summaries = np.hsplit(spread.rows, [stepper.width])
+        by_round = deque(follow(stepper, sequence[:-1], work / 2), maxlen=_MOST_ENDGAME_ROUNDS)
+        rounds, seconds = 0, (stepper.limit - stepper.work) / WORK_PER_SECOND * _ENDGAME_TIME_SHARE
+        while rounds < len(by_round):
+            rounds = min(rounds + 1 + rounds // (8 if forecaster.remembers_outcomes else 3), len(by_round))
+            reached, t = by_round[-rounds], horizon - rounds
+            states, summaries = np.hsplit(reached.rows, [stepper.width])
             roots = Roots(t, states, summaries.astype(np.int64))
-            ending = GeneralPass(
+            endgame = GeneralPass(
                 SumRounds(stepper.simplifier, game, PURE, stepper.sides, roots=roots),
                 stepper.budget,
                 most_seconds=seconds,
             )
-            totals, rounding = worth(ending, roots)
-            error = _mean_below(stepper, spread, game.rules.payment(totals), least)
+            totals, rounding = expected_totals(endgame, roots)
+            error = _lower_mean(stepper, reached, game.rules.payment(totals), least)
             error -= game.rules.payment(Fraction(rounding))
             if error > found.error:
-                found = _Found(error, Relay(opening, t, Optimal(ending, learner=False)))
-            seconds -= ending.seconds
+                found = _Found(error, Relay(opening, t, Optimal(endgame, learner=False)))
+            seconds -= endgame.seconds
     return found
 
 
-def _mean_below(stepper: Stepper, spread: Spread, values: Array, least: Fraction) -> Fraction:
+def _lower_mean(stepper: Stepper, reached: Reached, values: Array, least: Fraction) -> Fraction:
     """A proven lower bound on the expected value: the positions that were dropped pay the least."""
     largest = float(np.abs(values).max() + abs(least))
     # Merging adds up to all the moves of a round into one weight, so it is rounded at most that often.
     rounding = Fraction(stepper.rounding(largest) + stepper.work * 2.0**-56 * largest)
-    above = math.fsum(spread.weights * values)
-    return max(Fraction(above) + Fraction(spread.dropped) * least - rounding, least)
+    above = math.fsum(reached.weights * values)
+    return max(Fraction(above) + Fraction(reached.dropped) * least - rounding, least)
 
 
 def _payment_range(stepper: Stepper) -> tuple[Fraction, Fraction]:

@@ -15,7 +15,7 @@ from minimaxcal.core.arrays import Array, distinct_rows
 from minimaxcal.core.budget import check_budget
 from minimaxcal.core.mixes import Mix
 from minimaxcal.games.repeated import Rules
-from minimaxcal.induction.states.endings import Endings
+from minimaxcal.induction.states.float_measure import FloatMeasure
 from minimaxcal.induction.states.simplifying import Simplifier
 from minimaxcal.players.machine import Machine
 from minimaxcal.runtime.jit import kernel
@@ -31,7 +31,7 @@ _START_NOISE = 0.02
 
 
 class RecentOutcomes(Machine):
-    """Its state indexes `chances`: the round, the number of ones, and the last outcomes as binary digits."""
+    """Its summary indexes `chances`: the round, the number of ones, and the last outcomes as bits."""
 
     start = (0, 0, 0)
     sees_learner = False
@@ -97,7 +97,7 @@ def _graph(rules: Rules, adversary: RecentOutcomes) -> tuple[Array, Array, Array
     chance_places, following, paid = map(np.concatenate, zip(*rounds, strict=True))
     values = np.zeros(listed + len(rows))
     if not simplifier.pays_all:
-        values[listed:] = Endings(rules).totals(rows[:, 2:])
+        values[listed:] = FloatMeasure(rules).totals(rows[:, 2:])
     return chance_places, following.reshape(-1, actions, 2), paid.reshape(-1, actions, 2), values
 
 

@@ -1,4 +1,7 @@
-"""Fixed sequences of the adversary's choices: the worst one, a beam search for bad ones, and play on one."""
+"""Fixed sequences of the adversary's choices: the worst one, a beam search for bad ones, and play on one.
+
+A *prefix* is the first rounds of a sequence. `owners[i]` is the prefix that leads to the position `rows[i]`.
+"""
 
 from collections.abc import Iterator, Sequence
 from fractions import Fraction
@@ -16,7 +19,7 @@ from minimaxcal.result import Result
 NEGLIGIBLE = 1e-18
 
 
-class Spread(NamedTuple):
+class Reached(NamedTuple):
     """Where play may be after some rounds, with what probability, and the probability left out."""
 
     rows: Array
@@ -43,7 +46,11 @@ def worst_sequence(stepper: Stepper) -> Result:
                 stepper.spend(0, to_come=rows.size * (choices ** min(horizon - t - 1, 64) - 1))
             kept_by_round.append(kept)
             merged, places = distinct_rows(np.column_stack([extensions, rows]))
-            owners, rows, weights = merged[:, 0].astype(np.intp), merged[:, 1:], np.bincount(places, weights)
+            owners, rows, weights = (
+                merged[:, 0].astype(np.intp),
+                merged[:, 1:],
+                np.bincount(places, weights),
+            )
             additions += int(np.bincount(places).max())
             advance(1)
     payments = stepper.payments(rows)
@@ -109,19 +116,19 @@ def _traced(kept_by_round: list[Array], finalists: Array, choices: int) -> list[
     return np.array(backward[::-1]).T.tolist()  # type: ignore[no-any-return]
 
 
-def follow(stepper: Stepper, sequence: Sequence[int], work: float) -> Iterator[Spread]:
-    """The spread after each round of a sequence, from round 0 on. Rare positions go if `work` requires it."""
-    spread, end = Spread(stepper.start, np.ones(1), 0.0), stepper.work + work
-    yield spread
+def follow(stepper: Stepper, sequence: Sequence[int], work: float) -> Iterator[Reached]:
+    """The positions after each round of a sequence, from round 0 on. Rare ones go if `work` requires it."""
+    reached, end = Reached(stepper.start, np.ones(1), 0.0), stepper.work + work
+    yield reached
     for t, choice in enumerate(sequence):
         spent = stepper.work
-        moves = stepper.moves(t, spread.rows, [choice])
+        moves = stepper.moves(t, reached.rows, [choice])
         rows, places = distinct_rows(moves.children)
-        weights = np.bincount(places, spread.weights[moves.parents] * moves.weights)
-        per_row = (stepper.work - spent) / len(spread.rows)
+        weights = np.bincount(places, reached.weights[moves.parents] * moves.weights)
+        per_row = (stepper.work - spent) / len(reached.rows)
         affordable = max(int((end - stepper.work) / max(len(sequence) - t - 1, 1) / per_row), 200)
         kept = weights >= NEGLIGIBLE * weights.max()
         if len(rows) > affordable and t + 1 < len(sequence):
             kept[np.argsort(weights, kind="stable")[:-affordable]] = False
-        spread = Spread(rows[kept], weights[kept], spread.dropped + float(weights[~kept].sum()))
-        yield spread
+        reached = Reached(rows[kept], weights[kept], reached.dropped + float(weights[~kept].sum()))
+        yield reached

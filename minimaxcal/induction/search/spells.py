@@ -1,6 +1,6 @@
 """A search for a long sequence of outcomes that hurts a forecaster under ECE.
 
-A *spell* is a run of rounds in which it rains at a steady rate, as evenly as whole days allow. A population
+A *spell* is a run of rounds in which it rains at a constant rate, as evenly as whole days allow. A population
 of sequences, each of a few spells, is bred for its error. That is a heuristic; nothing proven rests on it.
 """
 
@@ -32,10 +32,10 @@ def bad_spells(game: CalibrationGame, forecaster: Machine, form: ArrayForm, work
 
     def drawn(count: int) -> Array:
         """By sequence and spell: when it begins, as a share of the game, and its rate of rain."""
-        starts, rates, kinds = rng.random((3, count, _SPELLS))
+        starts, rates, uniforms = rng.random((3, count, _SPELLS))
         starts[np.arange(_SPELLS) > rng.integers(_SPELLS, size=(count, 1))] = 1  # so that some have fewer
         # A forecaster is worst off at the edge between two forecasts' cells.
-        return np.stack([starts, np.where(kinds < 0.7, rng.choice(edges, rates.shape), rates)], axis=2)
+        return np.stack([starts, np.where(uniforms < 0.7, rng.choice(edges, rates.shape), rates)], axis=2)
 
     population, parents, errors = drawn(_POPULATION), drawn(0), np.empty(0)
     with progress.task(_JOB, generations) as advance:
@@ -51,7 +51,7 @@ def bad_spells(game: CalibrationGame, forecaster: Machine, form: ArrayForm, work
 
 
 def single_spells(game: CalibrationGame) -> list[list[int]]:
-    """No rain and constant rain, and then steady rain at the two edges of cells that are nearest to 1/2."""
+    """No rain and constant rain, and then rain at the rates of the two cell edges nearest to 1/2."""
     inner = sorted(game.grid.edges[1:-1], key=lambda edge: abs(2 * edge - 1))[:2]
     outcomes = _rain(np.array([[(0, rate)] for rate in (0, 1, *inner)], float), game.horizon)
     return outcomes.T.astype(int).tolist()  # type: ignore[no-any-return]
@@ -59,9 +59,9 @@ def single_spells(game: CalibrationGame) -> list[list[int]]:
 
 def _mutated(sequences: Array, fresh: Array, rng: np.random.Generator) -> Array:
     """A few numbers of each are moved, by steps of any size, and a few are drawn afresh."""
-    kinds = rng.random(sequences.shape)
+    uniforms = rng.random(sequences.shape)
     steps = rng.normal(size=sequences.shape) * 10 ** rng.uniform(-3, -0.7, sequences.shape)
-    return np.where(kinds < 0.05, fresh, np.clip(sequences + steps * (kinds > 0.88), 0, 1))
+    return np.where(uniforms < 0.05, fresh, np.clip(sequences + steps * (uniforms > 0.88), 0, 1))
 
 
 def _rain(sequences: Array, horizon: int) -> Array:

@@ -11,7 +11,7 @@ from minimaxcal.core.errors import OutOfReachError, TooLargeError
 from minimaxcal.core.rationals import float_above
 from minimaxcal.games.repeated import RepeatedGame
 from minimaxcal.induction.passes.general.fixed_sides import FixedSides
-from minimaxcal.induction.states.endings import Endings
+from minimaxcal.induction.states.float_measure import FloatMeasure
 from minimaxcal.induction.states.simplifying import Simplifier
 from minimaxcal.players.machine import Machine
 from minimaxcal.strategies.adversaries import FixedSequence
@@ -47,7 +47,7 @@ class Stepper:
         self.choices = rules.shape[1] * (1 if rules.chances else self._contexts)
         self.spend(self._contexts * rules.shape[0] * rules.shape[1] * self.width * 8)
         self.simplifier, self.sides = Simplifier(rules), FixedSides(rules, forecaster, None)
-        self._endings, is_long = Endings(rules), self.simplifier.dtype is object
+        self._float_measure, is_long = FloatMeasure(rules), self.simplifier.dtype is object
         self.start = np.array([[*rules.start, *self.sides.start]], object if is_long else np.int64)
 
     def spend(self, work: float, *, to_come: float = 0) -> None:
@@ -59,7 +59,7 @@ class Stepper:
         self.budget.check(job, REMEDY)
 
     def moves(self, t: int, rows: Array, choices: Sequence[int]) -> Moves:
-        """Play round `t` from each row. After the last round the forecaster's state is dropped."""
+        """Play round `t` from each row. After the last round the forecaster's summary is dropped."""
         rules, (actions, outcomes), parts = self.game.rules, self.game.rules.shape, []
         summaries, last = rows[:, self.width :].astype(np.int64), t + 1 == rules.horizon
         for context in range(self._contexts):
@@ -71,8 +71,8 @@ class Stepper:
             (mixes, _), xs, ys, parents, moved = self.sides.branches(
                 summaries, context, last=last, outcomes=own % outcomes
             )
-            asking = (self.sides.asked - asked) * self.forecaster.state_seconds * WORK_PER_SECOND
-            self.spend(ROUND_WORK + asking + len(rows) * actions + len(parents) * (rows.shape[1] + 8))
+            strategy_work = (self.sides.asked - asked) * self.forecaster.state_seconds * WORK_PER_SECOND
+            self.spend(ROUND_WORK + strategy_work + len(rows) * actions + len(parents) * (rows.shape[1] + 8))
             sums = self.simplifier.sums(
                 rows[:, : self.width].T, parents, (context * actions + xs) * outcomes + ys
             )
@@ -85,8 +85,8 @@ class Stepper:
     def payments(self, rows: Array) -> Array:
         """What the forecaster would pay if the game ended in each row."""
         states, places = distinct_rows(rows[:, : self.width])
-        self.spend(len(states) * self._endings.seconds * WORK_PER_SECOND)
-        payments: Array = self.game.rules.payment(self._endings.totals(states))
+        self.spend(len(states) * self._float_measure.seconds * WORK_PER_SECOND)
+        payments: Array = self.game.rules.payment(self._float_measure.totals(states))
         if np.abs(payments).max() > _LARGEST_PAYMENT:
             raise TooLargeError("The payments are too large for floating point. Scale the payoffs down.")
         return payments[places]
@@ -94,8 +94,8 @@ class Stepper:
     def rounding(self, largest: float) -> float:
         """A bound on the rounding error of an expectation over the game, of payments at most `largest`."""
         horizon, actions = self.game.horizon, self.game.rules.shape[0]
-        own = float_above(self.game.rules.payment(self._endings.error))
-        return (horizon + 1) * (actions + 16) * 2.0**-52 * largest + 2 * own + 1e-300
+        total_error = float_above(self.game.rules.payment(self._float_measure.error))
+        return (horizon + 1) * (actions + 16) * 2.0**-52 * largest + 2 * total_error + 1e-300
 
     def adversary(self, sequence: Sequence[int]) -> Machine:
         """The one that makes these choices in turn."""

@@ -116,8 +116,9 @@ class _Growth:
         self._degree = int(np.linalg.matrix_rank(products, hermitian=True)) + 1
 
     def least(self, horizon: int) -> float:
-        """As many steps as the degree are affinely independent, so no two ways to repeat them have one sum.
+        """A lower bound on the states of all rounds.
 
+        Some `degree` steps are affinely independent, so their multisets of one size have distinct sums.
         Early in the game, only symmetry merges those sums.
         """
         early = min(math.floor(horizon * self._simplifier.unclamped_share), 10**100)
@@ -186,21 +187,22 @@ def _biases_in_round(rules: Rules, t: int) -> float:
         return unmerged
     left = min(rules.horizon - t, 10**9) if settling else None
     width = t // _COUNT_BINS + 1
-    live: Array = np.ones(1)
-    every = live
+    # By the rounds used: the states in which no sign is settled, and all states.
+    unsettled: Array = np.ones(1)
+    every = unsettled
     for point in grid:
         inside, settled = _biases_by_count(point, t, left, width)
-        live = np.convolve(live, inside)[: len(inside)]
+        unsettled = np.convolve(unsettled, inside)[: len(inside)]
         every = np.convolve(every, inside + settled)[: len(inside)]
     # While no sign is settled, the biases fix each count modulo its denominator, and the counts total t.
     residues = min(math.gcd(*(point.denominator for point in grid)), t + 1)
-    return max(min(float(every.sum() - live.sum() * (1 - 1 / residues)), unmerged), 1)
+    return max(min(float(every.sum() - unsettled.sum() * (1 - 1 / residues)), unmerged), 1)
 
 
 def _biases_by_count(
     point: Fraction, t: int, left: int | None, width: int
 ) -> tuple[NDArray[np.float64], NDArray[np.float64]]:
-    """How many live and settled biases first become reachable with each count, in bins of `width`."""
+    """How many unsettled and settled biases first become reachable with each count, in bins of `width`."""
     counts = np.arange(0, t + 1, width, dtype=float)
     d, q, c = float(point), point.denominator, point.numerator
     fewest, most = np.zeros_like(counts), counts.copy()
@@ -208,9 +210,9 @@ def _biases_by_count(
     if left is not None:
         fewest = np.maximum(fewest, np.floor(counts * d - left * (1 - d)) + 1)
         most = np.minimum(most, np.ceil((counts + left) * d) - 1)
-        for distance, pace in ((left * d, 1 - d), (left * (1 - d), d)):
-            if distance <= t * pace and pace:
-                settled[min(math.ceil(distance / pace), t) // width] += 1
+        for distance, step in ((left * d, 1 - d), (left * (1 - d), d)):
+            if distance <= t * step and step:
+                settled[min(math.ceil(distance / step), t) // width] += 1
     # With c ones and q - c zeros to spare, a bias was already reachable q rounds earlier.
     repeats = np.minimum(most, counts - min(q - c, t + 1)) - np.maximum(fewest, min(c, t + 1)) + 1
     return (np.maximum(most - fewest + 1, 0) - np.maximum(repeats, 0)) * width, settled

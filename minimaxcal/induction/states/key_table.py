@@ -9,7 +9,7 @@ from minimaxcal.runtime.jit import inlined, kernel
 
 _MOST_KEYS = 2**31 - 1
 _MULTIPLIER = 0x5851F42D4C957F2D
-# The first slots of this many keys are read before any is looked at, so that their waits for memory overlap.
+# The first slots of this many keys are read before any is looked at, so that their cache misses overlap.
 _LOOK_AHEAD = 256
 _NEIGHBOUR_BITS = 3
 

@@ -23,11 +23,11 @@ _ENTRIES_AT_ONCE = 2**20
 
 
 class DistinctSteps(NamedTuple):
-    """What a move always pays comes off `outright`. Moves that then add the same share a column."""
+    """Each move's step, less the part that is `always_paid`. Moves with equal steps then share a column."""
 
     columns: Array
     column_of_move: Array
-    outright: Array
+    always_paid: Array
 
 
 class Simplifier:
@@ -109,13 +109,13 @@ class Simplifier:
     @cached_property
     def distinct_steps(self) -> DistinctSteps:
         steps = self.steps()
-        outright = self.simplify(steps, None, renaming=False)
+        always_paid = self.simplify(steps, None, renaming=False)
         if chances := self.rules.chances:
             # A context of chance 0 counts for nothing, so its moves need lead to no state of their own.
             is_possible = np.repeat(list(map(bool, chances)), self.moves // len(chances))
             steps[:, ~is_possible] = steps[:, [is_possible.argmax()]]
         distinct, column_of_move = distinct_rows(steps.T)
-        return DistinctSteps(np.ascontiguousarray(distinct.T), column_of_move, outright)
+        return DistinctSteps(np.ascontiguousarray(distinct.T), column_of_move, always_paid)
 
     @cached_property
     def _number_of_move(self) -> dict[Move, int]:
@@ -161,11 +161,11 @@ class Simplifier:
         return min((Fraction(min(pair), sum(pair)) for pair in rates if self.pays_all), default=Fraction(1))
 
     def log_gaps(self, rounds: int) -> float:
-        """The logarithm of how many states of blocks have only gaps that this many rounds can close."""
+        """With `blocks`: the logarithm of the number of states whose gaps this many rounds can close."""
         return sum(math.log(rounds * rate + 1) for rate in self._catch_up[:, 0].tolist())
 
     def log_most_states(self, played: int, left: int) -> float:
-        """The logarithm of a bound on the states of blocks, from their gaps. A sorted class is a multiset."""
+        """With `blocks`: the logarithm of a bound on the states. A sorted class's gaps form a multiset."""
         rates = zip(self._lags[:, 0].tolist(), self._catch_up[:, 0].tolist(), strict=True)
         widest = [min(played * lag, left * catch_up) for lag, catch_up in rates]
         places = {i: place for members in self.symmetries.classes for place, i in enumerate(members, 1)}
@@ -187,7 +187,7 @@ class Simplifier:
 
     @staticmethod
     def _shift(block: Array, catch_up: Array, left: int | None) -> Array:
-        """The leader is paid and the gaps are kept. A gap too wide to close narrows to the widest that is."""
+        """The leader is paid and the gaps are kept. A gap is cut to the most that `left` rounds can close."""
         leader: Array = block.max(axis=0)
         block -= leader
         if left is not None:
@@ -218,10 +218,10 @@ class Simplifier:
                 image *= np.array(signs, self.dtype)[:, np.newaxis]
                 self._sort(image)
             image -= states
-            below, level = image < 0, image == 0
+            below, equal = image < 0, image == 0
             earlier = below[-1]
             for i in range(self.width - 2, -1, -1):
-                earlier &= level[i]
+                earlier &= equal[i]
                 earlier |= below[i]
             image *= earlier.astype(self.dtype)
             states += image

@@ -54,9 +54,9 @@ def symmetries_of(rules: Rules, backup: Backup) -> Symmetries:
     kinds = tuple(map(rules.chances.index, rules.chances)) if rules.chances else (0,) * contexts
     table = _Table(steps, (contexts, *rules.shape), kinds)
     if rules.grid is not None:
-        return _among(table, tuple(rules.renamings()))
-    pattern = _pattern(rules)
-    return _search(table, _Table(pattern, (1, len(pattern), 1), (0,))) if pattern else NO_SYMMETRIES
+        return _symmetries_among(table, tuple(rules.renamings()))
+    vectors = _measure_vectors(rules)
+    return _search(table, _Table(vectors, (1, len(vectors), 1), (0,))) if vectors else NO_SYMMETRIES
 
 
 class _Table(NamedTuple):
@@ -72,7 +72,7 @@ class _Table(NamedTuple):
         return np.array(self.vectors, dtype=np.int64).T.reshape(-1, *self.shape)
 
 
-def _pattern(rules: Rules) -> tuple[State, ...]:
+def _measure_vectors(rules: Rules) -> tuple[State, ...]:
     """Vectors such that a renaming which maps them onto themselves keeps the total, if any are known."""
     measure, size = rules.measure, rules.dimension
     if measure.settles_signs or (measure.symmetric and measure.even):
@@ -88,10 +88,10 @@ def _pattern(rules: Rules) -> tuple[State, ...]:
 
 
 @lru_cache(maxsize=16)
-def _among(table: _Table, candidates: tuple[Renaming, ...]) -> Symmetries:
+def _symmetries_among(table: _Table, candidates: tuple[Renaming, ...]) -> Symmetries:
     entries, generators, group = table.array, [], [_identity(len(table.vectors[0]))]
     for candidate in candidates:
-        if candidate not in group and _keeps(entries, table.kinds, candidate):
+        if candidate not in group and _is_symmetry(entries, table.kinds, candidate):
             generators.append(candidate)
             if (larger := _generated(generators)) is None:
                 break
@@ -180,10 +180,10 @@ class _Search:
         return Renaming(order, (1,) * self.width)
 
     def _holds(self, renaming: Renaming) -> bool:
-        return all(_keeps(entries, kinds, renaming) for entries, kinds in self._tables)
+        return all(_is_symmetry(entries, kinds, renaming) for entries, kinds in self._tables)
 
 
-def _keeps(entries: Array, kinds: Sequence[int], renaming: Renaming) -> bool:
+def _is_symmetry(entries: Array, kinds: Sequence[int], renaming: Renaming) -> bool:
     """Whether the renamed table is the same one, once its contexts, rows and columns are renamed too."""
     image = entries[list(renaming.order)] * np.array(renaming.signs).reshape(-1, 1, 1, 1)
     numbers: dict[State, int] = {}

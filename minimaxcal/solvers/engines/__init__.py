@@ -21,7 +21,7 @@ from minimaxcal.solvers.question import Engine, Question
 
 
 class Place(NamedTuple):
-    """An engine's turn, if the question passes `only_if` and is estimated to take `within_seconds`."""
+    """An engine's turn, if the question passes `only_if` and is estimated to end `within_seconds`."""
 
     engine: type[Engine]
     only_if: Callable[[Question], object] = lambda question: True
@@ -33,7 +33,7 @@ ORDER = (
     # A formula costs nothing.
     Place(ConstantForecast),
     Place(OnlyAction),
-    # It lists no positions, and gives the fraction too where that is quick.
+    # Independent draws need no list of positions, and give the fraction too where that is quick.
     Place(ByIndependentDraws),
     # A fraction is the best answer, so it is given wherever it is quick.
     Place(ByFractions, lambda question: question.is_free, within_seconds=0.3),
@@ -41,7 +41,7 @@ ORDER = (
     Place(ByFewFractions),
     # No pass in floats could be as precise as asked.
     Place(ByFractions, floats_are_too_coarse),
-    # It ends before the compiler would have loaded.
+    # NumPy ends a small game before the compiler would have loaded.
     Place(ByNumPy, within_seconds=0.05),
     # A quick pass goes before a law, since its bounds are often far nearer than asked.
     Place(ByLattice, within_seconds=0.5),
@@ -52,8 +52,8 @@ ORDER = (
     Place(ByLaw),
     # It values every state, with no keys. That beats listing those that a forecaster reaches, if most are.
     Place(ByBiasLattice, reaches_most_biases),
-    # Where a forecaster's states do not merge, the walk is faster than listing them, and keeps none.
-    Place(ByOutcomes, lambda question: question.states_double),
+    # Where a forecaster's summaries do not merge, the walk is faster than listing them, and keeps none.
+    Place(ByOutcomes, lambda question: question.summaries_double),
     Place(ByGeneral),
     # It needs less memory than the general pass, and so may fit where that gave up.
     Place(ByBiasLattice),

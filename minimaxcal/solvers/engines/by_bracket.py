@@ -24,7 +24,7 @@ from minimaxcal.induction.one_round.backups import MINIMAX, PURE
 from minimaxcal.induction.passes.general import costs
 from minimaxcal.induction.passes.general.backward import GeneralPass
 from minimaxcal.induction.passes.general.fixed_sides import FixedSides
-from minimaxcal.induction.passes.general.sum_rounds import Roots, SumRounds, worth
+from minimaxcal.induction.passes.general.sum_rounds import Roots, SumRounds, expected_totals
 from minimaxcal.induction.passes.valuation import Optimal
 from minimaxcal.induction.states.census import total_states
 from minimaxcal.induction.states.simplifying import Simplifier
@@ -35,11 +35,11 @@ from minimaxcal.solvers.question import SumEngine
 from minimaxcal.strategies.adversaries import Coin
 from minimaxcal.strategies.wrappers import Relay
 
-# For each search in turn: how many of the last outcomes the adversary remembers, and the steps of ascent.
+# For each search in turn: how many recent outcomes the adversary recalls, and the steps of gradient ascent.
 _SEARCHES = ((0, 500), (2, 1000), (4, 2000))
-# Counting the ones multiplies the states by about this much for each round of the game.
+# The adversary counts the ones so far, which multiplies the states by about this much times the horizon.
 _POSITIONS_PER_STATE_AND_ROUND = 0.12
-# For one forecast in one position: a step of ascent, and the memory of the search.
+# For one forecast in one position: the time of a step of gradient ascent, and the bytes of its tables.
 _STEP_SECONDS = 3e-9
 _SEARCH_BYTES = 80
 # Where the whole LP fits, it takes over after this share of its own time.
@@ -70,7 +70,7 @@ class ByBracket(SumEngine):
     method = "lp"
     name = "bracket"
     job = "The bracket on the oblivious value"
-    brackets = True
+    uses_tolerance = True
 
     def declines(self) -> str | None:
         question = self.question
@@ -88,9 +88,9 @@ class ByBracket(SumEngine):
     def run(self, budget: Budget) -> Result:
         game, asked = self.game, self.question.tolerance or 0
         adaptive = GeneralPass(SumRounds(self.question.simplifier, game, MINIMAX), budget)
-        seeing = adaptive.solve()
+        adaptive_result = adaptive.solve()
         below = max((self._against(coin, budget) for coin in _coins(game)), key=lambda bound: bound.payoff)
-        above = _Bound(seeing.upper, machine_of(seeing.forecaster))
+        above = _Bound(adaptive_result.upper, machine_of(adaptive_result.forecaster))
         whole = _lp_cost(game)
         hands_over = self.question.method != self.name and budget.allows(
             memory=whole.memory, seconds=whole.seconds
@@ -109,7 +109,7 @@ class ByBracket(SumEngine):
                         above = found
                     elif not side and found.payoff > below.payoff:
                         below = found
-        notes = seeing.notes
+        notes = adaptive_result.notes
         if above.payoff - below.payoff > asked:
             if hands_over:
                 raise OutOfReachError(f"{self.job} is wider than {asked:g}. Ask for a wider one.")
@@ -126,9 +126,9 @@ class ByBracket(SumEngine):
             return self._against(strong_adversary(self.game.rules, recent, steps), budget)
 
         horizon, actions = self.game.horizon, self.game.rules.shape[0]
-        counted = total_states(self.game) * max(1, _POSITIONS_PER_STATE_AND_ROUND * horizon) + horizon**2
+        positions = total_states(self.game) * max(1, _POSITIONS_PER_STATE_AND_ROUND * horizon) + horizon**2
         for recent, steps in _SEARCHES:
-            size = counted * 2**recent * actions
+            size = positions * 2**recent * actions
             yield _Attempt(
                 Cost(size * _SEARCH_BYTES, size * steps * _STEP_SECONDS), 0, partial(run, recent, steps)
             )
@@ -140,6 +140,7 @@ class ByBracket(SumEngine):
         return _Bound(best.lower, adversary)
 
     def _openings(self, adaptive: GeneralPass[SumRounds], seconds: float) -> Iterator[_Attempt]:
+        """Upper bounds from LPs over ever more of the first rounds."""
         for rounds in range(2, self.game.horizon + 1):
             opening = replace(self.game, horizon=rounds)  # type: ignore[type-var]
             if (cost := _lp_cost(opening)).seconds > seconds:
@@ -153,7 +154,7 @@ class ByBracket(SumEngine):
 
         rules, rounds = opening.rules, opening.horizon
         states = list(set(map(rules.state, combinations_with_replacement(rules.every_move, rounds))))
-        values, error = worth(adaptive, Roots(rounds, np.array(states)))
+        values, error = expected_totals(adaptive, Roots(rounds, np.array(states)))
         payments = [self.game.rules.payment(mpq(value) + mpq(error)) for value in values.tolist()]
         upper, first = solve_opening(opening, dict(zip(states, payments, strict=True)), budget, _REMEDY)
         return _Bound(upper, Relay(first, rounds, Optimal(adaptive, learner=True)))

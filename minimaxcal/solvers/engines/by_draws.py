@@ -39,8 +39,8 @@ class ByIndependentDraws(SumEngine):
         players, notes = bind(self.game, *sides, "given"), [FLOAT_NOTE] * (not draws.exact)
         return proven(lower, upper, "induction", players=lambda: players, notes=notes, exact=draws.exact)
 
-    def remedy(self, shorter: str) -> str:
-        return f"{shorter}. Without --exact, bounds reach further."
+    def remedy(self, advice: str) -> str:
+        return f"{advice}. Without --exact, bounds reach further."
 
     @cached_property
     def _draws(self) -> IndependentDraws | None:

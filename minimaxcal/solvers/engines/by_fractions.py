@@ -18,11 +18,13 @@ from minimaxcal.solvers.question import Answer, Engine, Question
 
 # Minimax fractions triple in length each round, so past this they are too long whatever the states.
 _MOST_EXACT_ROUNDS = 12
-# Enough for a machine that keeps all six counts and mixes every forecast, at N = 3, T = 27.
+# For a strategy that `expects_fraction`. It is enough at N = 3, T = 27, even if the summary counts each pair
+# of forecast and outcome.
 _EXPECTED_FRACTION_SECONDS = 60.0
-_MOST_TABLE_STATES = 10_000
-# A move that a user's functions are asked about takes this many times as long as adding a step.
-_ASKED_MOVE_WEIGHT = 5
+# In a larger game, a row of `compare` is not tried in fractions if floats are quick.
+_MOST_COMPARED_STATES = 10_000
+# A Markov game's move calls the user's functions, and takes this many times as long as a running sum's.
+_MARKOV_MOVE_SLOWDOWN = 5
 
 
 def floats_are_too_coarse(question: Question) -> bool:
@@ -59,20 +61,17 @@ class ByFractions(Engine):
         question, game, rules = self.question, self.game, self._sum
         schedule = None if question.exact else question.schedule
         if not rules and question.is_free and not (question.exact or question.method == self.name):
-            moves = _ASKED_MOVE_WEIGHT * game.rules.tabulated().most_moves_played()
+            moves = _MARKOV_MOVE_SLOWDOWN * game.rules.tabulated().most_moves_played()
             return Cost(*position_cost(game, moves), is_reliable=False)
         if not (rules and (question.is_free or schedule)):
             return Cost(is_reliable=False)
-        (states, _, last), moves = (
-            census(rules, question.simplifier.symmetries),
-            question.simplifier.moves,
-        )
+        (states, _, last), moves = (census(rules, question.simplifier.symmetries), question.simplifier.moves)
         if schedule and question.forecaster:
             # Each forecast's rounds are known, so a final state is a number of ones for each forecast.
             repeats = min(rules.horizon, 10**100) / len(schedule.rounds)
             uses = Counter(x for p, x in schedule.rounds if 0 < p < 1).values()
-            ends = math.exp(min(sum(math.log1p(repeats * count) for count in uses), 300))
-            states, moves = min(states, ends * repeats * len(schedule.rounds) / (len(uses) + 1)), 2
+            final_states = math.exp(min(sum(math.log1p(repeats * count) for count in uses), 300))
+            states, moves = min(states, final_states * repeats * len(schedule.rounds) / (len(uses) + 1)), 2
         memory, seconds = position_cost(game, moves)
         seconds *= max(states - 1, 1)
         if total_seconds := rules.measure.seconds:
@@ -100,18 +99,18 @@ class ByFractions(Engine):
             self._sum and question.simplifier, self.game, question.stage_backup, guard, *sides
         )
 
-    def remedy(self, shorter: str) -> str:
+    def remedy(self, advice: str) -> str:
         if not self.question.exact:
-            return super().remedy(shorter)
+            return super().remedy(advice)
         if self.question.backup.deterministic:
-            return f"{shorter}. Without --exact, bounds reach further."
+            return f"{advice}. Without --exact, bounds reach further."
         return (
             f"Fractions reach about T = {_MOST_EXACT_ROUNDS} at most; without --exact, bounds reach further."
         )
 
 
 class ByFewFractions(ByFractions):
-    """Nothing says beforehand how a fixed strategy's states merge, so a fraction is tried for, briefly."""
+    """Nothing says beforehand how a fixed strategy's summaries merge, so fractions get a short try."""
 
     name = ""
     # With no grid there is no pass in floats to turn to.
@@ -121,7 +120,7 @@ class ByFewFractions(ByFractions):
         question = self.question
         sides = [side for side in (question.forecaster, question.adversary) if side]
         expected = is_exact and any(side.expects_fraction for side in sides)
-        if not expected or (question.states_double and not any(side.sees_learner for side in sides)):
+        if not expected or (question.summaries_double and not any(side.sees_learner for side in sides)):
             return question.effort.fraction_seconds
         # Whole histories are asked about one by one in any pass, so floats would gain little.
         return math.inf if any(side.remembers_outcomes for side in sides) else _EXPECTED_FRACTION_SECONDS
@@ -135,7 +134,7 @@ class ByFewFractions(ByFractions):
         if (
             question.optimum
             and is_quick_in_floats
-            and total_states(cast(RepeatedGame, self.game)) > _MOST_TABLE_STATES
+            and total_states(cast(RepeatedGame, self.game)) > _MOST_COMPARED_STATES
         ):
             return "in a table, only a small game is worth the attempt"
         return None

@@ -37,7 +37,7 @@ class ByGeneral(Engine):
         )
 
     def cost(self) -> Cost:
-        # Nothing says beforehand how other states merge.
+        # Nothing says beforehand how a Markov game's states merge, or a fixed strategy's summaries.
         is_counted = self._sum and self.question.is_free
         return costs.of_free_game(self.question.simplifier) if is_counted else Cost(is_reliable=False)
 

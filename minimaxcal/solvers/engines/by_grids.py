@@ -18,7 +18,7 @@ from minimaxcal.solvers.question import Engine
 from minimaxcal.strategies.adversaries import coin
 from minimaxcal.strategies.wrappers import Blindfolded
 
-_ANY_GRID = "Any grid gives an upper bound, such as Grid.farey(4) or --grid farey:4."
+_ANY_GRID_REMEDY = "Any grid gives an upper bound, such as Grid.farey(4) or --grid farey:4."
 # Past this, a Farey grid or the spans would take years.
 _MOST_ROUNDS = 12
 # The bracket's upper end comes from the Farey grid of this order, and these points, which a search found.
@@ -26,13 +26,13 @@ _FAREY_ORDER = 4
 _MORE_POINTS = ("0.24", "0.262", "0.738", "0.76")
 # Without a tolerance, the bracket is narrowed until it has this width.
 _USUAL_WIDTH = Fraction(1, 100)
-# Where only an upper bound is sought, its grid has at most so many midpoints, and gets so long.
+# Where only an upper bound is sought, grids of up to this many midpoints are solved, in this time together.
 _MOST_MIDPOINTS = 5
 _GRID_SECONDS = 10
 
 
 class _ThroughGrid(Engine):
-    takes_any_forecast = brackets = True
+    takes_any_forecast = uses_tolerance = True
     job = "The best forecaster"
     game: CalibrationGame
 
@@ -40,27 +40,27 @@ class _ThroughGrid(Engine):
         if self.question.forecaster or not self.game.rules.any_forecast:
             return "it finds the best forecaster in a game with no grid"
         if not self.game.rules.measure.settles_signs:
-            return self._unknown("the best forecaster is known under ECE alone")
+            return self._decline_or_raise("the best forecaster is known under ECE alone")
         return None
 
     def cost(self) -> Cost:
         return Cost(obstacle="is out of reach" * (self.game.horizon > _MOST_ROUNDS))
 
-    def remedy(self, shorter: str) -> str:
-        return _ANY_GRID
+    def remedy(self, advice: str) -> str:
+        return _ANY_GRID_REMEDY
 
     @property
     def _is_blind(self) -> bool:
         adversary = self.question.adversary
         return not adversary.sees_learner if adversary else self.question.hides_forecasts
 
-    def _unknown(self, reason: str) -> str:
-        """Refuses a question that no other engine could take either."""
+    def _decline_or_raise(self, reason: str) -> str:
+        """Raises unless an interval will do, since no other engine could take the question either."""
         if self.question.accepts_interval:
             return reason
-        raise InputError(f"With no grid, {reason}. {_ANY_GRID}")
+        raise InputError(f"With no grid, {reason}. {_ANY_GRID_REMEDY}")
 
-    def _on(self, grid: Grid, budget: Budget, kind: str = "", **changes: Any) -> Result:
+    def _answer_on(self, grid: Grid, budget: Budget, kind: str = "", **changes: Any) -> Result:
         """The same question on a grid, against this `kind` of adversary or else the game's own."""
         game = replace(self.game, grid=grid, adversary=kind or self.game.adversary)
         return self.answer(replace(self.question, game=game, **changes), budget)
@@ -81,10 +81,11 @@ class ByFarey(_ThroughGrid):
 
     def run(self, budget: Budget) -> Result:
         try:
-            found = self._on(Grid.farey(self.game.horizon), budget)
+            found = self._answer_on(Grid.farey(self.game.horizon), budget)
         except TooLargeError as refusal:
             raise type(refusal)(
-                f"With no grid, this is answered on Grid.farey({self.game.horizon}). {refusal} {_ANY_GRID}"
+                f"With no grid, this is answered on Grid.farey({self.game.horizon}). "
+                f"{refusal} {_ANY_GRID_REMEDY}"
             ) from None
         blind = self.question.adversary or Blindfolded(machine_of(found.adversary))
         return replace(found, _players=self._players(blind, found))
@@ -99,12 +100,14 @@ class BySpans(_ThroughGrid):
         if reason := super().declines() or "the adversary never sees the forecasts" * self._is_blind:
             return reason
         if self.question.adversary:
-            return self._unknown(
+            return self._decline_or_raise(
                 "a best response is known only to an adversary that cannot see the forecasts: "
                 "a coin, a list, or a StateMachine with sees_forecasts=False"
             )
         return (
-            self._unknown("the value has a bracket, and no known fraction") if self.question.exact else None
+            self._decline_or_raise("the value has a bracket, and no known fraction")
+            if self.question.exact
+            else None
         )
 
     def cost(self) -> Cost:
@@ -117,7 +120,7 @@ class BySpans(_ThroughGrid):
     def run(self, budget: Budget) -> Result:
         horizon, tolerance = self.game.horizon, self.question.tolerance
         points = [*Grid.farey(min(horizon, _FAREY_ORDER)), *_MORE_POINTS * (horizon >= _FAREY_ORDER)]
-        above = self._on(Grid(points), budget, method="auto", tolerance=None)
+        above = self._answer_on(Grid(points), budget, method="auto", tolerance=None)
         goal = above.upper - Fraction(tolerance or _USUAL_WIDTH)
         openings = bound_openings(horizon, goal, self._seconds(budget))
         lower, notes = min(openings).bound, []
@@ -147,7 +150,7 @@ class ByAnyGrid(_ThroughGrid):
 
     def run(self, budget: Budget) -> Result:
         def on(size: int, own: Budget) -> Result:
-            return self._on(Grid.midpoints(size), own, "adaptive", tolerance=float(_USUAL_WIDTH) / 10)
+            return self._answer_on(Grid.midpoints(size), own, "adaptive", tolerance=float(_USUAL_WIDTH) / 10)
 
         found = [on(1, Budget(budget.memory))]
         own = budget.shortened(min(_GRID_SECONDS, budget.seconds_left), "the time for an upper bound")
@@ -156,4 +159,4 @@ class ByAnyGrid(_ThroughGrid):
                 found.append(on(size, own))
         best = min(found, key=lambda result: result.upper)
         players = self._players(coin(self.game), best)
-        return proven(0, best.upper, SEARCH, players=players, notes=[_ANY_GRID], exact=False)
+        return proven(0, best.upper, SEARCH, players=players, notes=[_ANY_GRID_REMEDY], exact=False)

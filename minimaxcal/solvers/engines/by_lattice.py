@@ -23,7 +23,7 @@ class ByLattice(SumEngine):
 
     def __init__(self, question: Question, budget: Budget, answer: Answer) -> None:
         super().__init__(question, budget, answer)
-        self.brackets = settles_biases(self.game)
+        self.uses_tolerance = settles_biases(self.game)
 
     @cached_property
     def _lattice(self) -> LatticePass | None:
@@ -44,7 +44,7 @@ class ByLattice(SumEngine):
     def cost(self) -> Cost:
         obstacle = "" if self._plan.precise else f"would round by more than {DEFAULT_WIDTH:g} in all"
         # With a tolerance, windows grow for as long as the budget lasts.
-        is_reliable = not (self.brackets and self.question.tolerance)
+        is_reliable = not (self.uses_tolerance and self.question.tolerance)
         return self._plan.cost._replace(is_reliable=is_reliable, obstacle=obstacle)
 
     def run(self, budget: Budget) -> Result:
@@ -62,15 +62,15 @@ class ByLattice(SumEngine):
 
     def _solved(self, budget: Budget) -> Result:
         plan, asked = self._plan, self.question.asked_width
-        bracket, is_sharp = plan.run()
-        if is_sharp:
+        bracket, is_only_rounding = plan.run()
+        if is_only_rounding:
             return result_of(plan.game, plan.backup, bracket, asked, plan.budget, "rounding allows no better")
         if plan.backup.within_theorem and (bracket.width > asked or not (bracket.below and bracket.above)):
             # A bracket that the limits cut short is never looser than a quick law's.
             bracket = law_bracket(plan.game, plan.backup, asked, budget, PARTS_SECONDS).tightened(bracket)
         return result_of(plan.game, plan.backup, bracket, asked, plan.budget)
 
-    def remedy(self, shorter: str) -> str:
+    def remedy(self, advice: str) -> str:
         if self._plan.windows and self.question.is_free and self.question.offers_tolerance:
-            return f"{shorter}, or ask for a proven bracket with --tolerance."
-        return super().remedy(shorter)
+            return f"{advice}, or ask for a proven bracket with --tolerance."
+        return super().remedy(advice)

@@ -10,8 +10,8 @@ from minimaxcal.induction.laws.brackets import PARTS_SECONDS, law_bracket, likel
 from minimaxcal.result import Result
 from minimaxcal.solvers.question import Question, SumEngine
 
-# A law may try tables that take this many times as long as the one that should do.
-_OVERRUN = 3
+# A law may try tables that take this many times as long as the one that is expected to suffice.
+_OVERRUN_FACTOR = 3
 # Measured: the lattice is the faster until the game has about this many times the rounds of a law's table.
 _LONG_GAME_FACTOR = 8
 
@@ -29,7 +29,7 @@ def outlasts_the_law(question: Question) -> bool:
 class ByLaw(SumEngine):
     name = "law"
     job = "A law for every horizon"
-    brackets = resumes = True
+    uses_tolerance = resumes = True
 
     def declines(self) -> str | None:
         return None if _is_covered(self.question) else "laws bound the value and round-to-nearest, under ECE"
@@ -41,7 +41,7 @@ class ByLaw(SumEngine):
 
     def run(self, budget: Budget) -> Result:
         question, asked = self.question, self.question.asked_width
-        game, seconds = require_calibration(self.game, self.job), _OVERRUN * self.cost().seconds
+        game, seconds = require_calibration(self.game, self.job), _OVERRUN_FACTOR * self.cost().seconds
         bracket = law_bracket(game, question.backup, asked, budget, max(seconds, PARTS_SECONDS))
         if bracket.width > asked:
             raise OutOfReachError(
@@ -54,7 +54,7 @@ class ByLaw(SumEngine):
 class ByTheorem(SumEngine):
     """Where no pass fits: the better of a quick law and the lectures' own bracket."""
 
-    last_resort = brackets = resumes = True
+    last_resort = uses_tolerance = resumes = True
 
     def declines(self) -> str | None:
         if not _is_covered(self.question) or self.question.tolerance is None:

@@ -31,15 +31,15 @@ class ByLP(Engine):
         remedy = self.remedy("Choose a smaller game, or raise the limit")
         return solve_dynamic(self.game, exact=self.question.exact, budget=budget, remedy=remedy)
 
-    def remedy(self, shorter: str) -> str:
+    def remedy(self, advice: str) -> str:
         if not self.question.hides_forecasts:
             rounding = " without --exact" * self.question.exact
             return (
-                f"Use --method induction{rounding}, which merges histories and goes much further. {shorter}."
+                f"Use --method induction{rounding}, which merges histories and goes much further. {advice}."
             )
         floats = " Without --exact it goes further." * self.question.exact
         cheaper = "The value against an adaptive adversary is an upper bound, and far cheaper."
         if self.question.tolerance is None and has_bracket(self.game.rules.running_sum):
             cheaper += " Without --exact, --tolerance" if self.question.exact else " --tolerance"
             cheaper += " gives a proven bracket."
-        return f"{shorter}.{floats} {cheaper}"
+        return f"{advice}.{floats} {cheaper}"

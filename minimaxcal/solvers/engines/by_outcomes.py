@@ -1,4 +1,4 @@
-"""Worst cases of forecasters that never look at their own draws. It gains nothing from states that merge."""
+"""Worst cases of forecasters that never look at their own draws. Equal summaries are not merged."""
 
 from functools import cached_property
 from typing import cast

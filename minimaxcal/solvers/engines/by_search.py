@@ -34,7 +34,7 @@ class BySearch(SumEngine):
 
     def cost(self) -> Cost:
         seconds = least_work(self.game) / WORK_PER_SECOND
-        # In a table, a row has an interval even without a search, and so need not wait for a long one.
+        # A row of `compare` has an interval even without a search, and so need not wait for a long one.
         if self.question.optimum and not self.budget.timed and seconds > self.question.effort.pass_seconds:
             return Cost(obstacle="would take too long for one row of a table")
         return Cost(is_reliable=False)
@@ -47,7 +47,7 @@ class BySearch(SumEngine):
             return _from_optimum(question, found.upper, open_ended=is_open_ended(found))
         return replace(found, _tolerance=question.tolerance)
 
-    def remedy(self, shorter: str) -> str:
+    def remedy(self, advice: str) -> str:
         return "`minimaxcal worst`, or worst_case, tries harder."
 
 

@@ -64,7 +64,7 @@ def solve(
 
 
 class Induction(Valuation):
-    """Positions off the first pass are valued when asked for.
+    """Positions that the first pass did not reach are valued when asked for.
 
     A value whose fraction grows too long is rounded down to `_ROUNDING_BITS` binary places. No more than one
     such step is lost in each round.
@@ -103,7 +103,7 @@ class Induction(Valuation):
                     break
                 if t - first == len(layers):
                     count = self.transition.weight([state for state, _, _ in rounds[-1]])
-                    self._guard.listing(t, count, is_exact=self.positions.exact)
+                    self._guard.before_listing(t, count, is_exact=self.positions.exact)
                     layers.append(
                         ListedRound([new for new in rounds[-1] if new not in self._values[t]], [], [], [], [])
                     )
@@ -112,7 +112,7 @@ class Induction(Valuation):
                 for start in range(len(layer.turns), len(layer.positions), size):
                     turns = []
                     for position in layer.positions[start : start + size]:
-                        self._guard.tick()
+                        self._guard.check()
                         try:
                             layer.turns.append(self.positions.turns(position))
                         except BadMixError as error:
@@ -143,10 +143,10 @@ class Induction(Valuation):
                 # Only a run that resumes finds some valued already: the first ones.
                 done = sum(1 for _ in takewhile(known.__contains__, layer.positions))
                 moves = sum(len(turn.moves) for turns in layer.turns[:done] for turn in turns)
-                worth = map(following.__getitem__, layer.children[moves:])
-                entries = self.transition.entries(layer.paid[moves:], layer.lotteries, worth)
+                child_values = map(following.__getitem__, layer.children[moves:])
+                entries = self.transition.entries(layer.paid[moves:], layer.lotteries, child_values)
                 for position, turns in zip(layer.positions[done:], layer.turns[done:], strict=True):
-                    self._guard.tick()
+                    self._guard.check()
                     value = self.value(turns, entries) if turns else self.positions.final(position)
                     if value.denominator.bit_length() > longest:
                         units = (value.numerator << _ROUNDING_BITS) // value.denominator
@@ -157,7 +157,7 @@ class Induction(Valuation):
 
     def _final(self, position: Position) -> Rational:
         if position not in (known := self._values[self.horizon]):
-            self._guard.tick()
+            self._guard.check()
             known[position] = self.positions.final(position)
         return known[position]
 

@@ -16,15 +16,15 @@ from minimaxcal.players.machine import Machine
 _TRUSTED_POSITIONS = 20_000
 _TREND_POSITIONS = 200
 _TRUSTED_BITS = 4096
-# Against a fixed strategy, fractions grow by a constant length a round, which must not be compounded.
-_GEOMETRIC = 1.5
+# A fraction's length that grows by a smaller factor is taken to grow by a constant, and is not compounded.
+_GEOMETRIC_GROWTH = 1.5
 # With no grid, growth by this factor shows that the forecaster keeps naming new numbers.
 _NEARLY_DOUBLE = 1.75
 # Without `exact`, a denominator up to this length is never rounded.
 _SHORT_BITS = 256
 # Against a fixed strategy, it is kept up to this length, while one round's denominators total little.
 _LONG_BITS = 2**17
-_ROUND_BITS = 3 * 10**8
+_BITS_PER_ROUND = 3 * 10**8
 _HUGE = 1e250
 
 
@@ -35,9 +35,9 @@ def position_cost(game: DynamicGame, moves: float) -> tuple[float, float]:
 
 
 class Guard:
-    """Without `exact`, it says how long a fraction may grow.
+    """Refuses a pass that would not fit. Without `exact`, it also says how long a fraction may grow.
 
-    It gives up if the work points past `most_seconds(is_exact)`, which is told if no float has been met yet.
+    It gives up if the projected time passes `most_seconds(is_exact)`. `is_exact` says that no float was met.
     The growth so far is extrapolated only as far as a `census` of the states agrees.
     """
 
@@ -54,7 +54,7 @@ class Guard:
     ) -> None:
         self._game, self._budget, self._exact, self._most_seconds = game, budget, exact, most_seconds
         sides = [machine for machine in (forecaster, adversary) if machine]
-        self._fixed_side, self._asking = bool(sides), sum(machine.state_seconds for machine in sides)
+        self._fixed_side, self._side_seconds = bool(sides), sum(side.state_seconds for side in sides)
         self._remedy = FIXED_REMEDY if sides else "Choose a smaller game."
         self._job = f"Backward induction for {game.rules.label}"
         (rows, columns), contexts = game.rules.shape_at(game.rules.start), len(game.rules.contexts) or 1
@@ -79,11 +79,11 @@ class Guard:
         self._listed, self._previous_size = sum(listed), listed[-1] if listed else 1
         self._lengths: list[float] = []
 
-    def tick(self) -> None:
+    def check(self) -> None:
         self._budget.check(self._job, self._remedy)
 
-    def listing(self, t: int, size: int, *, is_exact: bool) -> None:
-        """Refuse if the `size` positions of round `t` point to more than the budget holds."""
+    def before_listing(self, t: int, size: int, *, is_exact: bool) -> None:
+        """Refuse if the `size` positions of round `t` suggest a pass that would not fit the budget."""
         rules = self._game.rules
         # A game that shows its state may end in any round.
         left = 1 if rules.shows_state else min(rules.horizon - t, _HUGE)
@@ -96,10 +96,12 @@ class Guard:
         memory, seconds = position_cost(self._game, self.moves)
         trend = 0.0
         if size >= _TREND_POSITIONS and t > 1:
+            # The rounds' sizes are taken to be a power of t, and summed over half of the rounds left.
             degree = math.log(max(size / self._previous_size, 1)) / math.log(1 + 1 / t)
             trend = size * capped_power(1 + left / 2 / (t + 1), degree, _HUGE) * left / 2 / (degree + 1)
         to_come = max(to_come, min(trend, self._census - self._listed))
-        if (self._listed + max(to_come, trend)) * (seconds + self._asking) > self._most_seconds(is_exact):
+        projected_seconds = (self._listed + max(to_come, trend)) * (seconds + self._side_seconds)
+        if projected_seconds > self._most_seconds(is_exact):
             raise OutOfReachError(f"{self._job} has too many states for a fraction. {self._remedy}")
         if (elapsed := time.process_time() - self._started) > 1:
             seconds = max(seconds, elapsed / max(self._listed, 1))
@@ -119,7 +121,7 @@ class Guard:
             return math.inf
         if rounded or not self._fixed_side:
             return _SHORT_BITS
-        return min(max(_ROUND_BITS // max(sizes[-1], 1), _SHORT_BITS), _LONG_BITS)
+        return min(max(_BITS_PER_ROUND // max(sizes[-1], 1), _SHORT_BITS), _LONG_BITS)
 
     def _project_fractions(self, values: Sequence[Rational], sizes: Sequence[int]) -> None:
         seen = [value.denominator.bit_length() for value in values] or [1]
@@ -128,7 +130,7 @@ class Guard:
             return
         before, last, bits = self._lengths[-3:]
         growth = min(bits / last, last / before, 3)
-        if growth < _GEOMETRIC:
+        if growth < _GEOMETRIC_GROWTH:
             growth = 1
         lengths = [min(bits * capped_power(growth, i + 1, _HUGE), _HUGE**0.5) for i in range(len(sizes))]
         rounds = list(zip(reversed(sizes), lengths, strict=True))

@@ -36,7 +36,7 @@ class GeneralPass(Valuation, Generic[_Rounds]):
     def __init__(self, rounds: _Rounds, budget: Budget, *, most_seconds: float = math.inf) -> None:
         """Positions that nothing counted beforehand add to `seconds` as they are listed.
 
-        It gives up if they point to more than `most_seconds`.
+        It gives up if their projected time passes `most_seconds`.
         """
         super().__init__(rounds.game, rounds.backup, rounds.positions)
         self.rounds, self._budget, self._most_seconds = rounds, budget, most_seconds
@@ -111,7 +111,7 @@ class GeneralPass(Valuation, Generic[_Rounds]):
                 raise TooLargeError(f"{self._job} needs more memory than there is. {self._remedy}") from None
 
     def _require_affordable(self, layer: Layer, budget: Budget) -> None:
-        """Refuse once the growth that has been measured points too far."""
+        """Refuse once the growth that has been measured, if it went on, would pass a limit."""
         if (each := self.rounds.position_cost(layer, self._sizes)) is None:
             return
         left = self.rounds.last - layer.t

@@ -8,7 +8,7 @@ from minimaxcal.core.quantities import capped_power
 from minimaxcal.core.rationals import nearest_float
 from minimaxcal.games.repeated import Rules
 from minimaxcal.induction.states.census import Census, census, sure_share
-from minimaxcal.induction.states.endings import Endings
+from minimaxcal.induction.states.float_measure import FloatMeasure
 from minimaxcal.induction.states.keys import Packing
 from minimaxcal.induction.states.simplifying import Simplifier
 
@@ -17,7 +17,7 @@ _ROUND_SECONDS = 3e-4
 _SUCCESSOR_SECONDS = 20e-9
 _COORDINATE_SECONDS = 1e-9
 _LONG_COORDINATE_SECONDS = 300e-9
-# Merging the steps, for each entry of their table.
+# Finding the distinct steps, for each coordinate of each move.
 _TABLE_SECONDS = 150e-9
 _TABLE_BYTES = 30
 # The simplex method, for each entry of a matrix and each pivot.
@@ -29,12 +29,14 @@ _LISTED_ROUNDS = 8
 _ROUND_BYTES = 1000
 # A state's value in two rounds, and its slots in a hash table that is being built.
 _WORKING_BYTES = 48
+# The arrays of the pieces of a round that the threads are working on.
 _PIECES_BYTES = 2e7
+# With a side fixed, this many positions show the growth.
 _TREND_POSITIONS = 2e7
 # With neither side fixed, this much work shows the growth.
-TREND_SECONDS = 1.0
+_TREND_SECONDS = 1.0
 # Growth slows, so it is extrapolated with this share of the degree so far.
-_TREND_SHARE = 0.7
+_TREND_DEGREE_SHARE = 0.7
 # While states still double in each round, a census is taken to be at most this many times too high.
 _MOST_OVERCOUNT = 1e5
 # The bounds are about this far apart, as a share of the largest total.
@@ -93,7 +95,7 @@ def of_free_game(simplifier: Simplifier) -> Cost:
     seconds = max(states - last, 1) * _free_seconds(simplifier) + round_seconds(rules.horizon)
     seconds += simplifier.moves * simplifier.width * _TABLE_SECONDS
     if not simplifier.pays_all:
-        seconds += last * Endings(rules).seconds
+        seconds += last * FloatMeasure(rules).seconds
     memory = min(largest * held_bytes(key_bytes), states * (key_bytes + _WORKING_BYTES))
     memory += simplifier.moves * simplifier.width * _TABLE_BYTES
     memory += min(_PIECES_BYTES, states * simplifier.moves * 100)
@@ -103,16 +105,16 @@ def of_free_game(simplifier: Simplifier) -> Cost:
 def of_free_position(simplifier: Simplifier, key_bytes: float) -> PositionCost:
     seconds, estimated = _free_seconds(simplifier), census(simplifier.rules, simplifier.symmetries)
     return PositionCost(
-        seconds, key_bytes + _WORKING_BYTES, trend_positions=TREND_SECONDS / seconds, census=estimated
+        seconds, key_bytes + _WORKING_BYTES, trend_positions=_TREND_SECONDS / seconds, census=estimated
     )
 
 
 def of_fixed_position(
-    simplifier: Simplifier, listed_bytes: float, asking: float, *, doubles: bool
+    simplifier: Simplifier, listed_bytes: float, strategy_seconds: float, *, doubles: bool
 ) -> PositionCost:
-    """`asking` seconds go to the fixed sides. Few of the moves are possible."""
+    """`strategy_seconds` go to asking the fixed sides. They play few of the moves."""
     moving = min(simplifier.moves, 4 * simplifier.rules.shape[1]) * _move_seconds(simplifier) * 1.5
-    return PositionCost(asking + moving, held_bytes(listed_bytes), doubles=doubles)
+    return PositionCost(strategy_seconds + moving, held_bytes(listed_bytes), doubles=doubles)
 
 
 def round_seconds(rounds: int) -> float:
@@ -125,7 +127,7 @@ def still_to_come(sizes: Sizes, left: int, each: PositionCost) -> tuple[float, f
     # Settled signs may thin out the later rounds, so only the first half of them is counted.
     states, largest = size * rounds / 2, float(size)
     if sizes.total > each.trend_positions and played > 2:
-        trend, largest = sizes.trend(rounds / 2, _TREND_SHARE)
+        trend, largest = sizes.trend(rounds / 2, _TREND_DEGREE_SHARE)
         states = max(states, trend)
         if each.census and size >= 2 * sizes.previous:  # the growth that the census foresaw has not let up
             states = max(states, each.census.total / _MOST_OVERCOUNT)

@@ -1,4 +1,4 @@
-"""The strategies that are fixed, played one round at a time on all their states at once.
+"""The strategies that are fixed, played one round at a time on all their summaries at once.
 
 Their summaries do not depend on the game's state, so each is asked about once a round.
 """
@@ -29,18 +29,18 @@ class SidesRound(NamedTuple):
 
 
 class Branches(NamedTuple):
-    """Each side's mixes, as `[action, summary]`. Then, for each move that can be played, the rest."""
+    """Each side's mixes, as `[action, summary]`. The other arrays run over the moves that can be played."""
 
     mixes: list[Array | None]
     xs: Array
     ys: Array
     parents: Array
-    # It has no words after the last round.
+    # The summaries after those moves. They are empty after the last round.
     summaries: Array
 
 
 class FixedSides:
-    """A summary is the forecaster's row, followed by the adversary's."""
+    """Here a summary is a row of integers: the forecaster's `ArrayForm.row`, and then the adversary's."""
 
     def __init__(self, rules: Rules, forecaster: Machine | None, adversary: Machine | None) -> None:
         self._rules, self.machines = rules, (forecaster, adversary)

@@ -48,7 +48,7 @@ class MarkovRounds(Rounds):
     def __init__(
         self, game: DynamicGame, backup: Backup, positions: Positions, rules: MarkovRules | None = None
     ) -> None:
-        """`rules` take the place of the game of `positions`, to start it from another one."""
+        """`rules` take the place of the game of `positions`, to start it from another state."""
         self.game, self.backup, self.positions = game, backup, positions
         self._is_fixed = bool(positions.forecaster or positions.adversary)
         self._rules = rules or (_with_sides(positions) if self._is_fixed else cast(MarkovRules, game.rules))
@@ -61,13 +61,14 @@ class MarkovRounds(Rounds):
         # The values of the states of the layer last valued, and of any later one that is valued once.
         self._values, self._scratch = np.zeros(len(table.states)), table.scratch()
         self._finals: dict[int, float] = {}
-        self._elsewhere: dict[tuple[int, Any], Rational] = {}
-        self._once: list[Array] = []
+        self._unreached_values: dict[tuple[int, Any], Rational] = {}
+        # Where each state is valued once: the nodes, by the last round in which they can occur. Else empty.
+        self._by_latest: list[Array] = []
         if table.latest is not None:
             states = np.flatnonzero((table.rows > 0) | (table.columns == 0)).astype(np.int32)
             order = states[np.argsort(table.latest[states], kind="stable")]
-            self._once = np.split(order, np.flatnonzero(np.diff(table.latest[order])) + 1)
-        self.last = len(self._once) - 1 if self._once else self._rules.horizon
+            self._by_latest = np.split(order, np.flatnonzero(np.diff(table.latest[order])) + 1)
+        self.last = len(self._by_latest) - 1 if self._by_latest else self._rules.horizon
 
     def first_layer(self) -> Layer:
         return Layer(0, np.zeros(1, np.int32))
@@ -75,7 +76,9 @@ class MarkovRounds(Rounds):
     def following(self, layer: Layer, saved: SavedWork) -> Layer:
         check_budget()
         t = layer.t + 1
-        return Layer(t, self._once[t] if self._once else self._table.following(layer.keys, self._scratch))
+        return Layer(
+            t, self._by_latest[t] if self._by_latest else self._table.following(layer.keys, self._scratch)
+        )
 
     def last_values(self, layer: Layer, saved: SavedWork) -> Valued:
         return Valued(layer.keys, None, *self._final_values(layer.keys))
@@ -100,12 +103,14 @@ class MarkovRounds(Rounds):
         solved += in_parallel(self._solve, pieces[len(solved) :])
         values, errors = zip(*solved, strict=True)
         # A state that is valued once may read any later layer, so that error is not discounted.
-        carried = after.error * (1 if self._once else min(float(self._rules.discount) * (1 + 2.0**-50), 1))
+        carried = after.error * (
+            1 if self._by_latest else min(float(self._rules.discount) * (1 + 2.0**-50), 1)
+        )
         return Valued(keys, None, np.concatenate(values), math.nextafter(carried + max(errors), math.inf))
 
     def position_cost(self, layer: Layer, sizes: Sizes) -> PositionCost | None:
         cells = len(self._table.targets) / len(self._table.numbers)
-        return None if self._once else PositionCost(cells * _CELL_SECONDS, 0, _ROUND_SECONDS)
+        return None if self._by_latest else PositionCost(cells * _CELL_SECONDS, 0, _ROUND_SECONDS)
 
     def searchable(self, valued: Valued) -> tuple[Array, Array]:
         order = valued.keys.argsort()
@@ -119,17 +124,19 @@ class MarkovRounds(Rounds):
         if t == table.horizon or self.game.rules.shape_at(position[0]) == ENDED:
             return self.game.rules.final(position[0])[0]
         if (node := table.numbers.get(state)) is not None:
-            is_within = not table.horizon or (self._once and table.earliest[node] <= t <= table.latest[node])
+            is_within = not table.horizon or (
+                self._by_latest and table.earliest[node] <= t <= table.latest[node]
+            )
             nodes, values = layers[table.latest[node] if is_within else min(t, self.last)]
             if (place := nodes.searchsorted(node)) < len(nodes) and nodes[place] == node:
                 return mpq(values[place])
-        if (t, state) not in self._elsewhere:  # no play reaches it, so it starts a game of its own
+        if (t, state) not in self._unreached_values:  # no play reaches it, so it starts a game of its own
             rules = replace(self._rules, start=state, given_horizon=table.horizon and table.horizon - t)
             rest = GeneralPass(
                 MarkovRounds(self.game, self.backup, self.positions, rules), Budget.of()
             ).solve()
-            self._elsewhere[t, state] = mpq(rest.lower + rest.upper) / 2
-        return self._elsewhere[t, state]
+            self._unreached_values[t, state] = mpq(rest.lower + rest.upper) / 2
+        return self._unreached_values[t, state]
 
     def _final_values(self, nodes: Array) -> tuple[Array, float]:
         for node in nodes.tolist():

@@ -26,7 +26,7 @@ from minimaxcal.induction.passes.general.fixed_sides import FixedSides, SidesRou
 from minimaxcal.induction.passes.general.resuming import SavedWork
 from minimaxcal.induction.passes.general.rounds import Layer, Rounds, Valued
 from minimaxcal.induction.states.census import is_counted
-from minimaxcal.induction.states.endings import Endings
+from minimaxcal.induction.states.float_measure import FloatMeasure
 from minimaxcal.induction.states.keys import ABSENT, Packing, table_kind
 from minimaxcal.induction.states.simplifying import Simplified, Simplifier
 from minimaxcal.players.positions import Position, Positions
@@ -34,6 +34,7 @@ from minimaxcal.runtime.threads import in_parallel, thread_count
 
 # The bytes of one piece's arrays: few enough for the cache, and enough to outweigh the calls from Python.
 _PIECE_BYTES = 2**22
+# A smaller piece is not worth handing to a thread.
 _LEAST_SHARED_BYTES = 2**21
 # One of Python's integers, with the pointer to it.
 _LONG_ENTRY_BYTES = 56
@@ -42,7 +43,7 @@ _WAVE_PER_THREAD = 32
 # An entry is a value plus two payments. Each of those is rounded three times, and each addition once.
 _ENTRY_ROUNDINGS = 6
 _UNDERFLOW = 1e-300
-# An adversary whose states have doubled for this many rounds is expected to go on so.
+# An adversary whose summaries have doubled for this many rounds is expected to go on so.
 _DOUBLINGS = 10
 
 _Done = TypeVar("_Done")
@@ -64,7 +65,7 @@ class _KeyedSuccessors(NamedTuple):
     places: Array | None
 
 
-def bits_for(summaries: Array | None) -> int:
+def _summary_bits(summaries: Array | None) -> int:
     return 0 if summaries is None else (len(summaries) - 1).bit_length()
 
 
@@ -99,8 +100,10 @@ class SumRounds(Rounds):
         successor_bytes = 2 * simplifier.width * entry_bytes + 8 * self.packing.words() + 16
         successors = simplifier.moves if sides else simplifier.distinct_steps.columns.shape[1]
         self._state_bytes = successors * successor_bytes + 8 * simplifier.moves
-        self._outright = (
-            np.zeros((1, 1)) if sides else self.in_floats(simplifier.distinct_steps.outright)[:, np.newaxis]
+        self._always_paid = (
+            np.zeros((1, 1))
+            if sides
+            else self.in_floats(simplifier.distinct_steps.always_paid)[:, np.newaxis]
         )
 
     @property
@@ -118,7 +121,7 @@ class SumRounds(Rounds):
         self.simplifier.simplify(states, self.last - t)
         summaries, tags = (None, None) if rows is None else distinct_rows(rows)
         return self._layer(
-            t, distinct_rows(self.packing.pack(states, tags, bits_for(summaries)))[0], summaries
+            t, distinct_rows(self.packing.pack(states, tags, _summary_bits(summaries)))[0], summaries
         )
 
     def _layer(self, t: int, keys: Array, summaries: Array | None) -> Layer:
@@ -134,10 +137,10 @@ class SumRounds(Rounds):
             return np.asarray(own.keys)
 
         summaries = layer.sides and layer.sides.next_summaries
-        table = self.table_kind(self.packing.words(bits_for(summaries)), len(layer.keys) * 3 // 2)
-        if begun := saved.take_step(step := f"listing {layer.t}"):
-            table.add(begun.pop("keys"))
-        for done, keys in self._each(distinct, len(layer.keys), begun):
+        table = self.table_kind(self.packing.words(_summary_bits(summaries)), len(layer.keys) * 3 // 2)
+        if resumed := saved.take_step(step := f"listing {layer.t}"):
+            table.add(resumed.pop("keys"))
+        for done, keys in self._in_pieces(distinct, len(layer.keys), resumed):
             table.add(keys)
             saved.offer(step, done, lambda: {"keys": table.keys})
         # Neighbours in this order have their successors near one another too, which suits the cache.
@@ -168,9 +171,9 @@ class SumRounds(Rounds):
         else:  # an adversary chooses the outcomes that it remembers, so only the count shows if they branch
             has_doubled = summaries.bit_length() > max(sizes.rounds - 1, _DOUBLINGS)
             doubles = bool(adversary and adversary.remembers_outcomes and has_doubled)
-        asking = self.sides.seconds * summaries / len(layer.keys)
+        strategy_seconds = self.sides.seconds * summaries / len(layer.keys)
         listed_bytes = layer.bytes / len(layer.keys)
-        return costs.of_fixed_position(self.simplifier, listed_bytes, asking, doubles=doubles)
+        return costs.of_fixed_position(self.simplifier, listed_bytes, strategy_seconds, doubles=doubles)
 
     @cached_property
     def _free_position(self) -> costs.PositionCost | None:
@@ -192,27 +195,27 @@ class SumRounds(Rounds):
         return [mpq(value) * unit for value in layers[t].find(states, summaries).tolist()]
 
     def _totals(self, layer: Layer, saved: SavedWork) -> Valued:
-        begun = saved.take_step("totals")
-        values = begun["values"] if begun else np.zeros(len(layer.keys))
+        resumed = saved.take_step("totals")
+        values = resumed["values"] if resumed else np.zeros(len(layer.keys))
         if self.simplifier.pays_all:
             return Valued(layer.keys, None, values, 0)
-        endings, dtype = Endings(self.rules), object if self.simplifier.dtype is object else np.int64
+        measure, dtype = (FloatMeasure(self.rules), object if self.simplifier.dtype is object else np.int64)
 
         def fill(piece: slice) -> None:
-            values[piece] = endings.totals(self.packing.unpack(layer.keys[piece])[0].T.astype(dtype))
+            values[piece] = measure.totals(self.packing.unpack(layer.keys[piece])[0].T.astype(dtype))
 
-        endings.error = Fraction(begun.get("error", 0))
-        for done, _ in self._each(fill, len(values), begun, in_turn=not endings.thread_safe):
-            saved.offer("totals", done, lambda: {"values": values, "error": str(endings.error)})
-        return Valued(layer.keys, None, values, float_above(endings.error))
+        measure.error = Fraction(resumed.get("error", 0))
+        for done, _ in self._in_pieces(fill, len(values), resumed, serial=not measure.thread_safe):
+            saved.offer("totals", done, lambda: {"values": values, "error": str(measure.error)})
+        return Valued(layer.keys, None, values, float_above(measure.error))
 
     def values(self, layer: Layer, after: Valued, saved: SavedWork) -> Valued:
-        begun = saved.take_step(step := f"values {layer.t}")
+        resumed = saved.take_step(step := f"values {layer.t}")
         table, values = (
             self.table_kind.of(after.keys),
-            begun["values"] if begun else np.empty(len(layer.keys)),
+            resumed["values"] if resumed else np.empty(len(layer.keys)),
         )
-        largest = max(after.values.max(), -after.values.min()) + abs(self._outright).max()
+        largest = max(after.values.max(), -after.values.min()) + abs(self._always_paid).max()
 
         def fill(piece: slice) -> float:
             successors, size = self._successors(layer, piece), largest
@@ -226,8 +229,8 @@ class SumRounds(Rounds):
             values[piece], error = self._solve(layer.sides, successors, entries, size)
             return float(error + _ENTRY_ROUNDINGS * ROUNDING * size + _UNDERFLOW)
 
-        errors = begun.get("errors", [])
-        for done, own in self._each(fill, len(values), begun):
+        errors = resumed.get("errors", [])
+        for done, own in self._in_pieces(fill, len(values), resumed):
             errors.append(own)
             saved.offer(step, done, lambda: {"values": values, "errors": errors})
         error = math.nextafter(after.error + max(errors), math.inf)
@@ -245,8 +248,8 @@ class SumRounds(Rounds):
         else:
             entries = np.zeros((self.simplifier.moves, len(summaries)))
             entries.ravel()[successors.places] = following
-        if self._outright.any():
-            entries += self._outright
+        if self._always_paid.any():
+            entries += self._always_paid
         matrices, error = entries.reshape(-1, *rules.shape, len(summaries)), 0.0
         chances, *mixes = (
             [mix if mix is None else mix.take(summaries, axis=-1) for mix in sides[1:4]] if sides else [None]
@@ -266,7 +269,7 @@ class SumRounds(Rounds):
 
     def _successors(self, layer: Layer, piece: slice) -> _KeyedSuccessors:
         states, summaries = self.packing.unpack(
-            layer.keys[piece], bits_for(layer.sides and layer.sides.summaries)
+            layer.keys[piece], _summary_bits(layer.sides and layer.sides.summaries)
         )
         places, tags, left = None, None, self.last - layer.t - 1
         if layer.sides:
@@ -278,20 +281,20 @@ class SumRounds(Rounds):
             paid = self.simplifier.simplify(sums, left)
         else:
             sums, paid = self.simplifier.every_successor(states, left)
-        keys = self.packing.pack(sums, tags, bits_for(layer.sides and layer.sides.next_summaries))
+        keys = self.packing.pack(sums, tags, _summary_bits(layer.sides and layer.sides.next_summaries))
         return _KeyedSuccessors(keys, paid, summaries, places)
 
-    def _each(
-        self, work: Callable[[slice], _Done], states: int, begun: State, *, in_turn: bool = False
+    def _in_pieces(
+        self, work: Callable[[slice], _Done], states: int, resumed: State, *, serial: bool = False
     ) -> Iterator[tuple[int, _Done]]:
-        """Where each piece ends, and its result. Those that an earlier run has `begun` with are left out."""
+        """Where each piece ends, and its result. Pieces that the `resumed` step has done are left out."""
         threads, total = thread_count() if self._compiled else 1, states * self._state_bytes
         count = min(threads * math.ceil(total / threads / _PIECE_BYTES), total // _LEAST_SHARED_BYTES)
         size = math.ceil(states / max(count, 1))
         pieces = [
-            slice(first, min(first + size, states)) for first in range(begun.get("done", 0), states, size)
+            slice(first, min(first + size, states)) for first in range(resumed.get("done", 0), states, size)
         ]
-        wave = 1 if in_turn or threads == 1 else threads * _WAVE_PER_THREAD
+        wave = 1 if serial or threads == 1 else threads * _WAVE_PER_THREAD
         for first in range(0, len(pieces), wave):
             for place, done in enumerate(in_parallel(work, pieces[first : first + wave]), first):
                 check_budget(f"Backward induction for {self.rules.label}", "Choose a smaller game.")
@@ -304,7 +307,7 @@ class _Searchable:
 
     def find(self, states: Array, summaries: Array | None) -> Array:
         """A position that the fixed sides never reach counts as 0: any play from there is a best response."""
-        (keys, known), bits = self._indexed, bits_for(self.valued.summaries)
+        (keys, known), bits = self._indexed, _summary_bits(self.valued.summaries)
         tags = known.find(summaries) if known and summaries is not None else None
         places = keys.find(self._rounds.packing.pack(states, tags if tags is None else tags.clip(0), bits))
         found = (places != ABSENT) & (tags is None or tags != ABSENT)
@@ -316,7 +319,7 @@ class _Searchable:
         return [rows if rows is None else self._rounds.table_kind.of(rows) for rows in self.valued[:2]]
 
 
-def worth(general: GeneralPass[SumRounds], positions: Roots) -> tuple[Array, float]:
+def expected_totals(general: GeneralPass[SumRounds], positions: Roots) -> tuple[Array, float]:
     """The expected total from each of these reachable positions, and a bound on the error."""
     rounds, layer = general.rounds, general.layers[positions.t]
     states = positions.states.T.astype(rounds.simplifier.dtype, order="C")

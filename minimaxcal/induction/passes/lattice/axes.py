@@ -1,4 +1,8 @@
-"""One forecast's bias: the labels that it can take in a round, and where a move leads."""
+"""One forecast's bias: the labels that it can take in a round, and where a move leads.
+
+A *label* is the bias as a whole number. Its *cost* is a number of rounds: the fewest in which the forecast
+must have been used to reach it.
+"""
 
 import math
 from fractions import Fraction
@@ -13,8 +17,9 @@ from minimaxcal.games.grid import Grid
 Integers = NDArray[np.int64]
 
 # The window's shape was fitted to the midpoint grids. Every shape gives valid bounds.
-_LEAN = Fraction(3, 10)
-_STEEPNESS = 1.25
+# A side's room follows the variance at this share of the way from the forecast to its cell's edge.
+_SHARE_TOWARDS_EDGE = Fraction(3, 10)
+_VARIANCE_EXPONENT = 1.25
 
 
 class Window(NamedTuple):
@@ -34,8 +39,8 @@ class Window(NamedTuple):
         and 1 get less, and least on their outer side. Mirror images get exactly the same room.
         """
         sides = zip(grid, pairwise(grid.edges), strict=True)
-        chances = [[point + (edge - point) * _LEAN for edge in cell] for point, cell in sides]
-        needs = [[float(p * (1 - p)) ** _STEEPNESS for p in pair] for pair in chances]
+        chances = [[point + (edge - point) * _SHARE_TOWARDS_EDGE for edge in cell] for point, cell in sides]
+        needs = [[float(p * (1 - p)) ** _VARIANCE_EXPONENT for p in pair] for pair in chances]
         most = max(map(max, needs))
 
         def reach(need: float, point: Fraction) -> int:

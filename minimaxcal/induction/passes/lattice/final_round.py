@@ -17,7 +17,7 @@ from minimaxcal.games.repeated import Rules, has_named_measure
 from minimaxcal.induction.passes.lattice.axes import BiasAxis, Integers
 from minimaxcal.induction.passes.lattice.cell_states import labels_in, to_biases
 from minimaxcal.induction.passes.lattice.layout import Floats, RoundLayout
-from minimaxcal.induction.states.endings import Endings
+from minimaxcal.induction.states.float_measure import FloatMeasure
 from minimaxcal.runtime.threads import in_parallel
 
 _CHUNK_SECONDS = 0.03
@@ -25,7 +25,7 @@ _STATES_AT_ONCE = 2**14
 _SAMPLED_STATES = 200
 # A mirror image adds its terms in another order, so its total may differ by this many times a total's error.
 # The largest difference is added to the bounds.
-_MIRROR_ERRORS = 128
+_MIRROR_ERROR_FACTOR = 128
 
 
 class BrokenMirrorError(Exception):
@@ -49,21 +49,21 @@ class FinalRound:
     ) -> None:
         self._rules, self._axes, self._order, self._layout = game.rules, axes, order, layout
         self._counted, self._checks_mirror = counted, checks_mirror
-        self._endings = Endings(game.rules)
+        self._float_measure = FloatMeasure(game.rules)
         # No name says what a user's measure is, so a checkpoint knows it by all its totals.
-        self.is_users = not has_named_measure(game)
+        self.has_user_measure = not has_named_measure(game)
 
-    def fill(self, values: Floats, done: int, notes: dict[str, Any]) -> Iterator[int]:
-        """Fill `values[done:]`, and yield each chunk's size. `notes` gets the largest total and error."""
-        digest = hashlib.sha256() if self.is_users and is_checkpointing() else None
+    def fill(self, values: Floats, done: int, figures: dict[str, Any]) -> Iterator[int]:
+        """Fill `values[done:]`, and yield each chunk's size. `figures` gets the largest total and error."""
+        digest = hashlib.sha256() if self.has_user_measure and is_checkpointing() else None
         for totals, largest, difference in self._chunks(done):
             if len(values):
                 values[done : done + len(totals)] = totals
             if digest:
                 digest.update(totals.data)
-            error = float_above(self._endings.error + Fraction(difference) * 2)
-            notes["largest_total"] = max(notes.get("largest_total", 0), largest)
-            notes["final_error"] = max(notes.get("final_error", 0), error)
+            error = float_above(self._float_measure.error + Fraction(difference) * 2)
+            figures["largest_total"] = max(figures.get("largest_total", 0), largest)
+            figures["final_error"] = max(figures.get("final_error", 0), error)
             done += len(totals)
             yield len(totals)
         if digest:
@@ -71,7 +71,7 @@ class FinalRound:
 
     def confirm(self) -> Iterator[int]:
         """Refuse a checkpoint that started from other totals."""
-        return self.fill(np.empty(0), 0, {}) if self.is_users else iter(())
+        return self.fill(np.empty(0), 0, {}) if self.has_user_measure else iter(())
 
     def _chunks(self, done: int) -> Iterator[tuple[Floats, float, float]]:
         def chunk(start: int) -> tuple[Floats, float, float]:
@@ -79,17 +79,17 @@ class FinalRound:
             for first in range(0, len(totals), _STATES_AT_ONCE):
                 part = totals[first : first + _STATES_AT_ONCE]
                 states, reached = self._states(start + first, len(part))
-                part[reached] = found = self._endings.totals(states)
+                part[reached] = found = self._float_measure.totals(states)
                 if self._checks_mirror:
-                    images = self._endings.totals(_mirror_images(self._rules, states))
+                    images = self._float_measure.totals(_mirror_images(self._rules, states))
                     difference = max(difference, abs(found - images).max(initial=0))
-            if difference > _MIRROR_ERRORS * self._endings.error:
+            if difference > _MIRROR_ERROR_FACTOR * self._float_measure.error:
                 raise BrokenMirrorError
             return totals, float(max(totals.max(), -totals.min())), float(difference)
 
-        cells, size = self._layout.cells, math.ceil(_CHUNK_SECONDS / self._endings.seconds)
+        cells, size = self._layout.cells, math.ceil(_CHUNK_SECONDS / self._float_measure.seconds)
         starts = range(done, cells, size)
-        if self._endings.thread_safe:
+        if self._float_measure.thread_safe:
             return in_parallel(chunk, starts)
         return (chunk(start) for start in starts)
 
@@ -109,9 +109,9 @@ class FinalRound:
 
     @cached_property
     def _inner_counts(self) -> tuple[Integers, NDArray[np.bool_]]:
-        """Each inner label's least count, and whether that many spare rounds can leave every label as it is.
+        """Each inner label's least count, and which numbers of spare rounds can leave every label as it is.
 
-        They can if they are a sum of denominators. Both tables take negative indices.
+        Those are the sums of denominators. Both tables take negative indices.
         """
         horizon, inner = self._rules.horizon, self._axes[-1]
         least = np.full(inner.q * horizon + 1, horizon + 1)
@@ -131,11 +131,11 @@ def seems_mirrored(rules: Rules) -> bool:
     measure, short = rules.measure, 2 * rules.scale * rules.horizon < 2**63
     if measure.mirror_symmetric or not (measure.vectorized and symmetric and short):
         return False
-    rng, endings = np.random.default_rng(0), Endings(rules)
+    rng, float_measure = np.random.default_rng(0), FloatMeasure(rules)
     steps = np.array([rules.step(x, y) for x in range(rules.dimension) for y in (0, 1)])
     states = rng.multinomial(rules.horizon, rng.dirichlet([0.5] * len(steps), _SAMPLED_STATES)) @ steps
-    differences = endings.totals(states) - endings.totals(_mirror_images(rules, states))
-    return bool(abs(differences).max() <= _MIRROR_ERRORS * endings.error)
+    differences = float_measure.totals(states) - float_measure.totals(_mirror_images(rules, states))
+    return bool(abs(differences).max() <= _MIRROR_ERROR_FACTOR * float_measure.error)
 
 
 def _mirror_images(rules: Rules, states: Integers) -> Integers:

@@ -80,7 +80,7 @@ class FixedForecasterPass(LatticePass):
     def _fill(
         self, t: int, prepared: Callable[[int], Prepared], following: Floats, values: Floats, done: int
     ) -> Iterator[int]:
-        np.empty(_RECYCLED_BYTES, np.uint8)
+        np.empty(_RECYCLED_BYTES, np.uint8)  # freed at once, so that glibc keeps smaller blocks' pages
         if self.outcomes is not None:
             self.outcomes[t] = np.empty(len(values), np.uint8)
         return super()._fill(t, prepared, following, values, done)
@@ -99,18 +99,18 @@ class FixedForecasterPass(LatticePass):
 
 
 class StoredOutcomes(Machine):
-    """An adversary that looks its outcome up. Its state is the rounds played and the position."""
+    """An adversary that looks its outcome up. Its summary is the rounds played and the labels."""
 
     def __init__(self, ranking: Ranking, tables: dict[int, tuple[RoundLayout, Array]]) -> None:
         self._ranking, self._tables = ranking, tables
         self.start = 0, ranking.start
 
     def mix(self, state: Any) -> Mix:
-        t, position = state
+        t, labels = state
         layout, bits = self._tables[t]
-        byte, place = divmod(locate(layout, position), 8)
+        byte, place = divmod(locate(layout, labels), 8)
         return pure_mix(bits.item(byte) >> (7 - place) & 1, 2)
 
     def advance(self, state: Any, x: int, y: int) -> Hashable:
-        t, position = state
-        return t + 1, self._ranking.step(t, position, x, y)
+        t, labels = state
+        return t + 1, self._ranking.step(t, labels, x, y)

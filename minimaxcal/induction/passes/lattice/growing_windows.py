@@ -16,27 +16,28 @@ from minimaxcal.induction.passes.lattice.lattice import LatticePass
 # A pass this quick is not worth shortening.
 QUICK_SECONDS = 0.5
 
-_NARROWEST = 0.5
-_GROWTH = 10  # in time, from one pair of windows to the next
-_AIM = 0.6  # of the tolerance, so that a near miss does not cost another pair
+_NARROWEST_WIDTH = 0.5
+# Each pair of windows takes about this many times as long as the one before.
+_SECONDS_FACTOR = 10
+# Windows aim at this share of the tolerance, so that a near miss does not cost another pair.
+_TOLERANCE_SHARE = 0.6
 
-
-_NOTHING = Bracket(Fraction(-1), Fraction(2), None, None)
+_NO_BOUNDS = Bracket(Fraction(-1), Fraction(2), None, None)
 
 
 @dataclass(frozen=True)
 class Windows:
-    """The windowed passes that bound the value of `exact` to about `tolerance`."""
+    """The windowed passes that bound the value of `unwindowed` to about `tolerance`."""
 
-    exact: LatticePass
+    unwindowed: LatticePass
     tolerance: float
 
     def passes(self, width: float) -> tuple[LatticePass, LatticePass]:
-        above = replace(self.exact, window=Window(width, commits=False)).for_tolerance(self.tolerance)
+        above = replace(self.unwindowed, window=Window(width, commits=False)).for_tolerance(self.tolerance)
         return replace(above, window=Window(width, commits=True)), above
 
     def cost(self, width: float) -> Cost:
-        below, above = (sweep.cost for sweep in self.passes(width))
+        below, above = (side.cost for side in self.passes(width))
         memory = max(below.memory, above.memory)
         return Cost(memory, below.seconds + above.seconds, below.states + above.states)
 
@@ -45,7 +46,7 @@ class Windows:
 
         A bias has to cross the window against its drift, and has only so many rounds to do it in.
         """
-        game = self.exact.game
+        game = self.unwindowed.game
         return (
             math.log(max(game.horizon / 20, 9))
             + 8 * float(game.grid.radius) * width
@@ -60,68 +61,72 @@ class Windows:
         if len(points) == 2:
             slope = min(max((measured - points[0][1]) / (modelled - points[0][0]), 0.5), 2)
         needed = modelled + (-math.log(gap) - measured) / slope
-        return _largest(lambda width: self.decay(width) <= needed, _NARROWEST, self.exact.game.horizon)
+        return _largest(
+            lambda width: self.decay(width) <= needed, _NARROWEST_WIDTH, self.unwindowed.game.horizon
+        )
 
     @property
     def likely_cost(self) -> Cost:
-        cost = self.cost(self.width_for(_AIM * self.tolerance, []))
+        cost = self.cost(self.width_for(_TOLERANCE_SHARE * self.tolerance, []))
         return cost._replace(seconds=1.2 * cost.seconds)
 
-    def narrow(self, budget: Budget, rival: Cost) -> Bracket:
-        """Grow the windows until they meet the tolerance, outgrow the budget, or cost more than `rival`."""
-        best = _NOTHING
+    def narrow(self, budget: Budget, plain: Cost) -> Bracket:
+        """Grow the windows until they meet the tolerance, or pass the budget or the `plain` pass's cost."""
+        best = _NO_BOUNDS
         seen: list[tuple[float, float]] = []
-        pace, spent = 1.0, QUICK_SECONDS / _GROWTH
+        slowdown, spent = 1.0, QUICK_SECONDS / _SECONDS_FACTOR
         while best.width > self.tolerance:
-            # The choice depends on the pace and the limits, so a checkpoint holds it.
-            choose = partial(self._next_width, seen, spent, pace, budget, rival)
+            # The choice depends on the measured time and the limits, so a checkpoint holds it.
+            choose = partial(self._next_width, seen, spent, slowdown, budget, plain)
             if (width := remembered(f"window {len(seen)}", choose)) is None:
                 break
             spent, started = self.cost(width).seconds, budget.seconds_left
             below, above = self.passes(width)
             try:
                 lower = _bound(below, budget)
-                best = best.tightened(_NOTHING._replace(lower=lower, below=below))
+                best = best.tightened(_NO_BOUNDS._replace(lower=lower, below=below))
                 if best.width <= self.tolerance:
                     break
                 upper = _bound(above, budget)
-                best = best.tightened(_NOTHING._replace(upper=upper, above=above))
+                best = best.tightened(_NO_BOUNDS._replace(upper=upper, above=above))
             except TooLargeError:
                 break
             # The first pair may include compiling, and a quick one says little.
             if seen and spent > QUICK_SECONDS:
-                pace = (started - budget.seconds_left) / self.cost(width).seconds
+                slowdown = (started - budget.seconds_left) / self.cost(width).seconds
             seen.append((width, float(upper - lower)))
-            if upper - lower < 1.05 * (below.error + above.error) or width >= self.exact.game.horizon:
+            if upper - lower < 1.05 * (below.error + above.error) or width >= self.unwindowed.game.horizon:
                 break
         return best
 
     def _next_width(
-        self, seen: list[tuple[float, float]], spent: float, pace: float, budget: Budget, rival: Cost
+        self, seen: list[tuple[float, float]], spent: float, slowdown: float, budget: Budget, plain: Cost
     ) -> float | None:
-        """None if no wider window fits, or if the next costs more than the rival."""
-        least = 1.03 * seen[-1][0] if seen else _NARROWEST
-        if not _fits(self.cost(least), pace, budget):
+        """None if no wider window fits, or if the next costs more than the `plain` pass, with no window."""
+        least = 1.03 * seen[-1][0] if seen else _NARROWEST_WIDTH
+        if not _fits(self.cost(least), slowdown, budget):
             return None
-        wanted = max(self.width_for(_AIM * self.tolerance, seen), least)
-        last = _largest(lambda width: _fits(self.cost(width), pace, budget), least, wanted)
+        wanted = max(self.width_for(_TOLERANCE_SHARE * self.tolerance, seen), least)
+        chosen = _largest(lambda width: _fits(self.cost(width), slowdown, budget), least, wanted)
         # Each step leaves a bracket in hand and refits the model, and costs a fraction of the next.
-        seconds = self.cost(last).seconds
-        if seconds > 2 * _GROWTH * spent:
-            seconds /= _GROWTH ** math.floor(math.log(seconds / spent / 2, _GROWTH))
-            last = _largest(lambda width: self.cost(width).seconds <= seconds, least, last)
-        return None if _fits(rival, pace, budget) and self.cost(last).seconds > rival.seconds else last
+        seconds = self.cost(chosen).seconds
+        if seconds > 2 * _SECONDS_FACTOR * spent:
+            seconds /= _SECONDS_FACTOR ** math.floor(math.log(seconds / spent / 2, _SECONDS_FACTOR))
+            chosen = _largest(lambda width: self.cost(width).seconds <= seconds, least, chosen)
+        return (
+            None if _fits(plain, slowdown, budget) and self.cost(chosen).seconds > plain.seconds else chosen
+        )
 
 
-def _bound(sweep: LatticePass, budget: Budget) -> Fraction:
+def _bound(side: LatticePass, budget: Budget) -> Fraction:
     """The bound that a windowed pass proves."""
-    width, commits = sweep.window
-    label = f"{'Lower' if commits else 'Upper'} bound, window {width:.2f}"
-    return Fraction(remembered(str(sweep.window), lambda: str(sweep.run(budget, label=label)[not commits])))
+    width, commits = side.window
+    title = f"{'Lower' if commits else 'Upper'} bound, window {width:.2f}"
+    return Fraction(remembered(str(side.window), lambda: str(side.run(budget, title=title)[not commits])))
 
 
-def _fits(cost: Cost, pace: float, budget: Budget) -> bool:
-    return budget.allows(memory=cost.memory, seconds=1.15 * pace * cost.seconds)
+def _fits(cost: Cost, slowdown: float, budget: Budget) -> bool:
+    return budget.allows(memory=cost.memory, seconds=1.15 * slowdown * cost.seconds)
 
 
 def _largest(allowed: Callable[[float], bool], low: float, high: float) -> float:

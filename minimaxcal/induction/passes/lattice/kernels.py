@@ -1,8 +1,11 @@
 """The compiled functions of the lattice, whose states `layout` ranks.
 
-The sweep gathers the matrices of up to `BLOCK` states into `block`, where line `2 x + y` holds the entries
-for the move (x, y), and then solves them side by side in vector registers. Kernels release the GIL and
-allocate nothing, and a state's value does not depend on its neighbours in the block.
+`value_cells` gathers the matrices of up to `BLOCK` states into `block`, where line `2 x + y` holds the
+entries for the move (x, y), and then solves them side by side in vector registers. Kernels release the GIL
+and allocate nothing, and a state's value does not depend on its neighbours in the block.
+
+The *odometer* is the row being read: each level's label, as an `index`, and the `spare` rounds that the costs
+of the levels before it leave.
 """
 
 from typing import Any
@@ -56,7 +59,7 @@ def _target(step: LabelMoves, index: Array, level: int, move: int) -> int:
 
 @inlined
 def _seek(now: RoundLayout, cell: int, index: Array, spare: Array) -> int:
-    """Set the odometer, each level's index and spare rounds, to a cell's row. Return its place in the row."""
+    """Set the odometer to a cell's row, and return the cell's place in that row."""
     spare[0] = now.rounds
     for level in range(len(index)):
         line, i = _line(now, level, spare[level]), 0
@@ -141,7 +144,7 @@ def _answer_mixes(
 
 
 @kernel
-def sweep_lattice(
+def value_cells(
     now: RoundLayout,
     then: RoundLayout,
     step: LabelMoves,
@@ -191,7 +194,7 @@ def sweep_lattice(
             for move in range(moves):
                 pair = _target(step, index, 0, move) + _target(step, index, 1, move)
                 put(mirrored, move, pair >= then.lengths[0])
-        changed, own = levels, item(spare, levels)
+        changed, own = levels, item(spare, levels)  # the rounds left for the inner coordinate
         count = min(item(now.sizes, own) - position, BLOCK - filled, stop - start - filled)
         slot = item(now.slots, own) + position
         label = slot * now.stride + item(now.residues, own)

@@ -50,7 +50,7 @@ Prepared = tuple[RoundLayout, RoundLayout, LabelMoves]
 RoundArrays = tuple[RoundLayout, RoundLayout, LabelMoves, Floats, Floats]
 
 
-class Swept(NamedTuple):
+class PassResult(NamedTuple):
     """Bounds on the value, per round, and the rounds that were kept."""
 
     lower: Fraction
@@ -62,14 +62,14 @@ class Swept(NamedTuple):
 class LatticePass(Ranking):
     method: ClassVar[str] = "induction"
 
-    def run(self, budget: Budget, *, keep: bool = False, label: str = "Backward induction") -> Swept:
+    def run(self, budget: Budget, *, keep: bool = False, title: str = "Backward induction") -> PassResult:
         """With `keep`, the result holds every round's values."""
         tables = {}
-        notes: dict[str, Any] = {}
-        for t, layout, values in self._rounds(budget, label, notes, keep=keep):
+        figures: dict[str, Any] = {}
+        for t, layout, values in self._rounds(budget, title, figures, keep=keep):
             if keep:
                 tables[t] = layout, values
-        return Swept(*self._bounds(float(values[0]), self.game, **notes), tables)
+        return PassResult(*self._bounds(float(values[0]), self.game, **figures), tables)
 
     def horizons(self, budget: Budget) -> dict[int, tuple[Fraction, Fraction]]:
         """ECE's bounds for this horizon and each `stride`-th shorter one, which the pass covers too."""
@@ -95,27 +95,29 @@ class LatticePass(Ranking):
         return f"lattice {self.game.grid} {self.game.horizon} {self.backup.name} {choices}"
 
     def _rounds(
-        self, budget: Budget, label: str, notes: dict[str, Any], *, keep: bool = False
+        self, budget: Budget, title: str, figures: dict[str, Any], *, keep: bool = False
     ) -> Iterator[tuple[int, RoundLayout, Floats]]:
-        """Each round's values, from the last round to the first. A checkpoint saves and restores `notes`."""
+        """Each round's values, from the last round back. A checkpoint saves and restores `figures`."""
         job = f"Backward induction for {self.game.rules.label}"
         stage = Stage(None if keep else self._stage_key, self.cost.memory, self.cost.seconds)
         try:
-            with task(label, self.cost.states) as advance:
+            with task(title, self.cost.states) as advance:
 
                 def report(cells: int) -> None:
                     advance(cells)
                     if budget.seconds_left < 0:
                         budget.check(job, _REMEDY)
 
-                yield from self._sweep(stage, notes, report, partial(budget.require, job, _REMEDY), keep)
+                yield from self._fill_rounds(
+                    stage, figures, report, partial(budget.require, job, _REMEDY), keep
+                )
         except MemoryError:
             raise TooLargeError(f"{job} needs more memory than is available. {_REMEDY}") from None
 
-    def _sweep(
+    def _fill_rounds(
         self,
         stage: Stage,
-        notes: dict[str, Any],
+        figures: dict[str, Any],
         report: Callable[[int], None],
         require: Callable[..., None],
         keep: bool,
@@ -128,35 +130,35 @@ class LatticePass(Ranking):
             final = FinalRound(self.game, axes, self.order, layout(self.game.horizon), self.counted, checked)
         saved = stage.resumed()
         first, done = saved.get("t", self._last_round), saved.get("done", 0)
-        notes.update(saved.get("notes", {}))
+        figures.update(saved.get("notes", {}))
         for _ in final.confirm() if final and saved else ():
             report(0)
         # Unless rounds are kept, two arrays take turns: fresh pages can cost a third of a large pass.
         following = saved.pop("following", np.zeros(1, dtype))
-        spares = {1 - first % 2: following, first % 2: saved.pop("values", np.zeros(0, dtype))}
+        buffers = {1 - first % 2: following, first % 2: saved.pop("values", np.zeros(0, dtype))}
         room = 0 if keep else int(self.cost.memory / 2 / dtype.itemsize)
 
         def state() -> dict[str, Any]:
             arrays = {"following": following, "values": values} if done else {"following": following}
-            return {"t": t - (not done), "done": done, "notes": notes} | arrays
+            return {"t": t - (not done), "done": done, "notes": figures} | arrays
 
         held = 0
         for t in range(first, -1, -1):
             cells = layout(t).cells
             held = (held if keep else 0) + following.nbytes
             require(memory=held + cells * dtype.itemsize)
-            if keep or len(spares[t % 2]) < cells:
-                del spares[t % 2]
-                spares[t % 2] = np.empty(max(cells, room), dtype)
-            values = spares[t % 2][:cells]
+            if keep or len(buffers[t % 2]) < cells:
+                del buffers[t % 2]
+                buffers[t % 2] = np.empty(max(cells, room), dtype)
+            values = buffers[t % 2][:cells]
             if final and t == self.game.horizon:
-                filling = final.fill(values, done, notes)
+                filling = final.fill(values, done, figures)
             else:
                 filling = self._fill(t, prepared, following, values, done)
             for count in filling:
                 done += count
                 report(count)
-                if not (final and t == self.game.horizon and final.is_users):
+                if not (final and t == self.game.horizon and final.has_user_measure):
                     stage.offer(state, costly=True)
             following, done = values, 0
             yield t, layout(t), values
@@ -202,8 +204,9 @@ class LatticePass(Ranking):
             return stop - start
 
         seconds = len(values) * self._estimates[2]
-        even = threads * math.ceil(seconds / threads / _LONGEST_CHUNK_SECONDS)
-        size = math.ceil(len(values) / max(min(even, int(seconds / _SHORTEST_CHUNK_SECONDS)), 1))
+        # The number of chunks is a multiple of the threads, so that they end together.
+        chunks = threads * math.ceil(seconds / threads / _LONGEST_CHUNK_SECONDS)
+        size = math.ceil(len(values) / max(min(chunks, int(seconds / _SHORTEST_CHUNK_SECONDS)), 1))
         starts = range(done, len(values), size)
         shared = threads > 1 and len(starts) > 1
         return filter(None, in_parallel(chunk, [None, *starts])) if shared else map(chunk, starts)
@@ -218,13 +221,13 @@ class LatticePass(Ranking):
     def _run_kernel(
         self, t: int, arrays: RoundArrays, start: int, stop: int, mixes: Floats, outcomes: Array
     ) -> None:
-        from minimaxcal.induction.passes.lattice.kernels import sweep_lattice
+        from minimaxcal.induction.passes.lattice.kernels import value_cells
 
         moves, backup = 2 * len(self.order), (int(self.backup.kind), self.chances(t))
         fixed = mixes, np.array(self.order), outcomes
         lines = aligned((moves + 1) * (BLOCK + LANES)).reshape(moves + 1, -1)
         scratch = np.zeros((4, moves * (len(self.order) + 1)), np.int64), np.empty(BLOCK, arrays[-1].dtype)
-        sweep_lattice(*arrays, start, stop, *backup, *fixed, lines[:-1], lines[-1], *scratch)
+        value_cells(*arrays, start, stop, *backup, *fixed, lines[:-1], lines[-1], *scratch)
 
     def chances(self, t: int) -> Floats:
         """`Backup.chances` after `t` rounds, in the kernel's order."""
@@ -247,5 +250,5 @@ class LatticePass(Ranking):
             "Lower N or T, or ask solve for a bracket with a wide tolerance.",
             memory=self._estimates[1],
         )
-        stored = StoredValues(self, self.run(budget, keep=True, label="Building strategies").tables)
+        stored = StoredValues(self, self.run(budget, keep=True, title="Building strategies").tables)
         return TableMachine(stored, learner=False), TableMachine(stored, learner=True)

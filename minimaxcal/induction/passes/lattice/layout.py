@@ -43,7 +43,7 @@ class LabelMoves(NamedTuple):
     # The rest concerns the inner coordinate.
     shifts: Integers  # [spare rounds, outcome]: the change in the slot
     jumps: Floats  # [outcome]: the change in the label
-    unit: float
+    unit: float  # what one label pays: 1/q, or 0 if nothing is paid on the way
     low: int  # labels from here down, and from `high` up, are committed
     high: int
     ramp: Floats  # multiples of the stride
@@ -77,7 +77,7 @@ def lay_out(axes: Sequence[BiasAxis], partners: Sequence[int], rounds: int) -> R
     lowest, indices = 0, np.zeros(0, dtype=np.int64)
     if len(partners):
         lowest, highest = levels[-1].extent(rounds)
-        indices = _positions(listed[-1][0], np.arange(lowest, highest + 1))
+        indices = _indices_of(listed[-1][0], np.arange(lowest, highest + 1))
     return RoundLayout(
         *(rounds, inner.stride, int(below[-1]), lengths, labels, costs, offsets, residues, slots, sizes),
         *(np.array(partners, dtype=np.int64), lowest, indices),
@@ -99,7 +99,7 @@ def connect(
         axis, labels = axes[level], now.labels[level, :length, None]
         jumps = np.array([axis.jump(0), axis.jump(1), 0])
         reached = axis.follow(labels, jumps, next_axes[level])
-        targets[level, :length] = _positions(then.labels[level, : then.lengths[level]], reached)
+        targets[level, :length] = _indices_of(then.labels[level, : then.lengths[level]], reached)
         gains[level, :length] = pays * (abs(labels + jumps[:2]) - abs(labels)) / axis.q
     inner = axes[-1]
     jumps = np.array([inner.jump(0), inner.jump(1)])
@@ -124,7 +124,7 @@ def locate(layout: RoundLayout, labels: Sequence[int]) -> int:
 
 
 def count_cells(axes: Sequence[BiasAxis], rounds: int) -> tuple[float, float, float]:
-    """The rows and cells of a layout with mirror images, and the entries of its tables."""
+    """The rows and cells of a layout that stores mirror images too, and the entries of its tables."""
     *levels, inner = axes
     ways: Array = np.ones(1)
     longest = 0
@@ -136,6 +136,6 @@ def count_cells(axes: Sequence[BiasAxis], rounds: int) -> tuple[float, float, fl
     return float(ways.sum()), float((ways * sizes).sum()), tables
 
 
-def _positions(labels: Integers, sought: Integers) -> Integers:
+def _indices_of(labels: Integers, sought: Integers) -> Integers:
     found = labels.searchsorted(sought).clip(max=len(labels) - 1)
     return np.where(labels[found] == sought, found, MISSING)

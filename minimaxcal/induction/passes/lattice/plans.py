@@ -24,7 +24,7 @@ _MOST_COUNTED_ROUNDS = 10**6
 # Merely describing the moves of a larger game takes seconds.
 _MOST_FORECASTS = 500
 # What windows aim for without a tolerance, so that a result has its usual twelve decimals.
-_POINT_WIDTH = 1e-12
+_FINEST_WIDTH = 1e-12
 # For a shorter pass, weighing the alternatives costs more than it saves.
 _PLANNING_FROM_SECONDS = 1.5
 # Where the theorem's own bracket is narrow enough, a pass adds only strategies.
@@ -32,7 +32,7 @@ _WORTH_STRATEGIES_SECONDS = 10
 
 
 def lattice_pass(game: RepeatedGame, backup: Backup) -> LatticePass | None:
-    """The plainest pass for a game, or None if the lattice takes it at no size."""
+    """The pass with the default layout, or None if the lattice takes it at no size."""
     if backup.kind in BLOCK_KINDS and _can_rank(game):
         return LatticePass(game, backup, counted=_needs_counts(game))
     return None
@@ -64,11 +64,11 @@ class LatticePlan:
         self.game, self.backup, self.tolerance, self.budget = lattice.game, lattice.backup, tolerance, budget
         if not lattice.settles and seems_mirrored(self.game.rules):
             lattice = replace(lattice, seems_mirrored=True)
-        self.exact = self._cheapest(lattice)
+        self.unwindowed = self._cheapest(lattice)
         # The width that rounding alone gives the bounds.
         self.rounding = float(2 * lattice.error)
         self.precise = tolerance is not None or 1.1 * self.rounding <= DEFAULT_WIDTH
-        aim = min(tolerance, 1) if tolerance else min(1.1 * self.rounding + _POINT_WIDTH, DEFAULT_WIDTH)
+        aim = min(tolerance, 1) if tolerance else min(1.1 * self.rounding + _FINEST_WIDTH, DEFAULT_WIDTH)
         self.windows = Windows(lattice, aim) if lattice.may_approximate else None
 
     def _variants(self, lattice: LatticePass) -> list[LatticePass]:
@@ -86,26 +86,26 @@ class LatticePlan:
         """The fastest layout that fits in memory, or else the smallest."""
         if lattice.cost.seconds < _PLANNING_FROM_SECONDS and self._fits(lattice.cost):
             return lattice
-        rivals = self._variants(lattice)
-        fitting = [sweep for sweep in rivals if sweep.cost.memory <= self.budget.memory]
+        variants = self._variants(lattice)
+        fitting = [variant for variant in variants if variant.cost.memory <= self.budget.memory]
         if fitting:
-            return min(fitting, key=lambda sweep: sweep.cost.seconds * sweep.cost.memory**0.25)
-        return min(rivals, key=lambda sweep: sweep.cost.memory)
+            return min(fitting, key=lambda variant: variant.cost.seconds * variant.cost.memory**0.25)
+        return min(variants, key=lambda variant: variant.cost.memory)
 
     @cached_property
     def uses_windows(self) -> bool:
-        exact = self.exact.cost
+        unwindowed = self.unwindowed.cost
         quick = QUICK_SECONDS if self.tolerance else _PLANNING_FROM_SECONDS
-        if self.windows is None or (self._fits(exact) and exact.seconds < quick):
+        if self.windows is None or (self._fits(unwindowed) and unwindowed.seconds < quick):
             return False
         windowed = self.windows.likely_cost
-        if self._fits(exact):
-            return self._fits(windowed) and 2 * windowed.seconds < exact.seconds
-        return self.tolerance is not None or windowed.memory < exact.memory
+        if self._fits(unwindowed):
+            return self._fits(windowed) and 2 * windowed.seconds < unwindowed.seconds
+        return self.tolerance is not None or windowed.memory < unwindowed.memory
 
     @property
     def cost(self) -> Cost:
-        return self.windows.likely_cost if self.windows and self.uses_windows else self.exact.cost
+        return self.windows.likely_cost if self.windows and self.uses_windows else self.unwindowed.cost
 
     def _fits(self, cost: Cost) -> bool:
         return self.budget.allows(memory=cost.memory, seconds=cost.seconds)
@@ -119,7 +119,7 @@ class LatticePlan:
                 return known, False
         require_room(min(self.cost.memory, self.budget.memory))
         if self.windows and remembered("uses windows", lambda: self.uses_windows):
-            windowed = self.windows.narrow(self.budget, self.exact.cost)
+            windowed = self.windows.narrow(self.budget, self.unwindowed.cost)
             if windowed.width <= min(asked, 1):
                 return windowed, windowed.width < 1.1 * self.rounding
             known = known and windowed.tightened(known)
@@ -133,14 +133,18 @@ class LatticePlan:
     def _whole_game(self) -> Bracket:
         # The choice depends on the free memory, and a checkpoint must find the layout that it began with.
         names = ("single", "residues", "compact", "counted", "seems_mirrored")
-        chosen = remembered("layout", lambda: {name: getattr(self.exact, name) for name in names})
-        exact = self.exact if chosen.items() <= vars(self.exact).items() else replace(self.exact, **chosen)
+        chosen = remembered("layout", lambda: {name: getattr(self.unwindowed, name) for name in names})
+        unwindowed = (
+            self.unwindowed
+            if chosen.items() <= vars(self.unwindowed).items()
+            else replace(self.unwindowed, **chosen)
+        )
         job = f"Backward induction for {self.game.rules.label}"
         remedy = "Lower T, or give a --tolerance." if self.windows else "Lower N or T."
         while True:
-            self.budget.require(job, remedy, memory=exact.cost.memory, seconds=exact.cost.seconds)
+            self.budget.require(job, remedy, memory=unwindowed.cost.memory, seconds=unwindowed.cost.seconds)
             try:
-                lower, upper, _ = exact.run(self.budget)
-                return Bracket(lower, upper, exact, exact)
+                lower, upper, _ = unwindowed.run(self.budget)
+                return Bracket(lower, upper, unwindowed, unwindowed)
             except BrokenMirrorError:
-                exact = replace(exact, seems_mirrored=False)
+                unwindowed = replace(unwindowed, seems_mirrored=False)

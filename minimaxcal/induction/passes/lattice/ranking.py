@@ -20,7 +20,7 @@ from minimaxcal.induction.passes.lattice.layout import (
     rounds_to_spend,
 )
 from minimaxcal.induction.states.census import multisets
-from minimaxcal.induction.states.endings import Endings
+from minimaxcal.induction.states.float_measure import FloatMeasure
 from minimaxcal.players.machine import Picklable
 
 _SINGLE_ERROR = Fraction(1, 2**24)
@@ -37,7 +37,7 @@ _COUNTABLE_CELLS = 1e24
 _COUNTABLE_LABELS = 2e5
 _COUNTABLE_ROUNDS = 5000
 
-_WHOLE = Window()
+_NO_WINDOW = Window()
 
 Axes = tuple[BiasAxis, ...]
 Labels = tuple[int, ...]
@@ -47,7 +47,7 @@ Labels = tuple[int, ...]
 class Ranking(Picklable):
     game: CalibrationGame
     backup: Backup
-    window: Window = _WHOLE
+    window: Window = _NO_WINDOW
     single: bool = False  # store values in single precision
     residues: bool = True  # leave out the states whose counts cannot add up to the round
     compact: bool = False  # prefer short rows, which are slower but hold fewer cells that no play reaches
@@ -142,13 +142,13 @@ class Ranking(Picklable):
     # What it costs, and how it rounds.
 
     @cached_property
-    def _endings(self) -> Endings:
-        return Endings(self.game.rules)
+    def _float_measure(self) -> FloatMeasure:
+        return FloatMeasure(self.game.rules)
 
     @property
     def error(self) -> Fraction:
         """A bound on the rounding error in the value, or a guess at it if final states are yet to be seen."""
-        largest = 0 if self.settles else self._endings.largest
+        largest = 0 if self.settles else self._float_measure.largest
         return self._total_error(self.game.horizon, largest) / self.game.rules.divisor
 
     @property
@@ -203,8 +203,8 @@ class Ranking(Picklable):
         states, seconds = in_all(cells), in_all(by_round)
         state_seconds = CORES * seconds / states
         if not self.settles:
-            final = cells[-1] * self._endings.seconds * (1 + (self.mirrored and self.seems_mirrored))
-            seconds += float(final / (CORES if self._endings.thread_safe else 1) - work[-1] / CORES)
+            final = cells[-1] * self._float_measure.seconds * (1 + (self.mirrored and self.seems_mirrored))
+            seconds += float(final / (CORES if self._float_measure.thread_safe else 1) - work[-1] / CORES)
         return (
             Cost(float(2.05 * held.max() + 40 * tables.max()), seconds, states),
             in_all(held),
@@ -212,7 +212,7 @@ class Ranking(Picklable):
         )
 
     def _count(self, t: int) -> tuple[float, float, float]:
-        """The rows and cells of a round with mirror images, and the entries of its tables."""
+        """The rows and cells of a round, mirror images included, and the entries of its tables."""
         axes, rounds = self._key(t)
         moves = 2 * len(axes)
         if self.counted:  # the ways to share out t rounds among the moves
@@ -233,12 +233,12 @@ class Ranking(Picklable):
     def start(self) -> Labels:
         return (0,) * len(self.order)
 
-    def step(self, t: int, position: Labels, x: int, y: int) -> Labels:
-        return self._successors(t, position)[2 * x + y] if t < self._last_round else ()
+    def step(self, t: int, labels: Labels, x: int, y: int) -> Labels:
+        return self._successors(t, labels)[2 * x + y] if t < self._last_round else ()
 
-    def payment(self, t: int, position: Labels, x: int, y: int) -> Rational:
+    def payment(self, t: int, labels: Labels, x: int, y: int) -> Rational:
         level = self.order.index(x)
-        axis, label = self._axes(t)[level], position[level]
+        axis, label = self._axes(t)[level], labels[level]
         return mpq(self.settles * (abs(label + axis.jump(y)) - abs(label)), axis.q)
 
     @cached_property
@@ -246,11 +246,11 @@ class Ranking(Picklable):
         levels = [self.order.index(x) for x in range(len(self.order))]
 
         @lru_cache(maxsize=1024)
-        def successors(t: int, position: Labels) -> list[Labels]:
+        def successors(t: int, labels: Labels) -> list[Labels]:
             axes, then = self._axes(t), self._axes(t + 1)
-            idle = [axis.follow(label, 0, to) for axis, label, to in zip(axes, position, then, strict=True)]
+            idle = [axis.follow(label, 0, to) for axis, label, to in zip(axes, labels, then, strict=True)]
             return [
-                (*idle[:i], axes[i].follow(position[i], axes[i].jump(y), then[i]), *idle[i + 1 :])
+                (*idle[:i], axes[i].follow(labels[i], axes[i].jump(y), then[i]), *idle[i + 1 :])
                 for i in levels
                 for y in (0, 1)
             ]

@@ -29,32 +29,32 @@ class StoredValues(Picklable):
     def play(self) -> Callable[[int, Labels], Equilibrium]:
         return lru_cache(maxsize=2**16)(self._play)
 
-    def _play(self, t: int, position: Labels) -> Equilibrium:
+    def _play(self, t: int, labels: Labels) -> Equilibrium:
         backup = self.ranking.backup
-        matrix = [[self._entry(t, position, x, y) for y in (0, 1)] for x in range(len(position))]
+        matrix = [[self._entry(t, labels, x, y) for y in (0, 1)] for x in range(len(labels))]
         played = backup.at(t).play(matrix)
         if backup.kind is not Kind.MINIMAX:  # its probabilities are the backup's own, and short already
             return played
         return Equilibrium(played.value, _dyadic(played.rows), _dyadic(played.columns))
 
-    def _entry(self, t: int, position: Labels, x: int, y: int) -> Rational:
-        paid = self.ranking.payment(t, position, x, y)
+    def _entry(self, t: int, labels: Labels, x: int, y: int) -> Rational:
+        paid = self.ranking.payment(t, labels, x, y)
         if t + 1 not in self._tables:  # a pass that settles stores no final round
             return paid
-        return paid + self._stored(t + 1, self.ranking.step(t, position, x, y))
+        return paid + self._stored(t + 1, self.ranking.step(t, labels, x, y))
 
     @cached_property
     def _stored(self) -> Callable[[int, Labels], Rational]:
-        @lru_cache(maxsize=2**16)  # most positions follow several others
-        def stored(t: int, position: Labels) -> Rational:
+        @lru_cache(maxsize=2**16)  # most states follow several others
+        def stored(t: int, labels: Labels) -> Rational:
             layout, values = self._tables[t]
-            return mpq(values.item(locate(layout, position)))
+            return mpq(values.item(locate(layout, labels)))
 
         return stored
 
 
 class TableMachine(Machine):
-    """One side's best play. Its state is the rounds played and the position."""
+    """One side's best play. Its summary is the rounds played and the labels."""
 
     def __init__(self, stored: StoredValues, *, learner: bool) -> None:
         self._stored, self._ranking, self._learner = stored, stored.ranking, learner
@@ -65,14 +65,14 @@ class TableMachine(Machine):
         return played.rows if self._learner else played.columns
 
     def advance(self, state: Any, x: int, y: int) -> Hashable:
-        t, position = state
-        return t + 1, self._ranking.step(t, position, x, y)
+        t, labels = state
+        return t + 1, self._ranking.step(t, labels, x, y)
 
     def value(self, state: Any, sums: State) -> Rational | None:
         rules = self._ranking.game.rules
         if state[0] == rules.horizon:
             return mpq(rules.total(sums))
-        if self._ranking.window != Window():  # away from a window, the stored values are mere bounds
+        if self._ranking.window != Window():  # with a window, the stored values are mere bounds
             return None
         return self._stored.play(*state).value + (mpq(rules.total(sums)) if self._ranking.settles else 0)
 

@@ -27,7 +27,7 @@ from minimaxcal.induction.passes.outcomes.walk import NODE_CELLS, OutcomeWalk
 from minimaxcal.players.array_forms import ArrayForm
 from minimaxcal.players.machine import Machine
 
-_NO_GAPS = np.empty(0)
+_NO_WET_GAINS = np.empty(0)
 # With at most so many actions, trying them all in the last round costs less than grouping its nodes.
 _MOST_UNGROUPED_ACTIONS = 5
 _CACHED_ROUTES = 1024
@@ -94,22 +94,22 @@ class AdaptiveWalk:
         if kept:
             kept.levels.append(level)
         if kept and (pieces == 1 or level.nodes == 1):
-            values, gaps = np.empty(size), np.zeros(size)
-            self._value_piece(grouped, values, gaps, kept, (0, level.nodes))
+            values, wet_gains = np.empty(size), np.zeros(size)
+            self._value_piece(grouped, values, wet_gains, kept, (0, level.nodes))
             places = grouped.order.argsort()
             kept.choices.insert(
-                0, Choices(grouped.offsets, gaps > 0, np.array([places, level.nodes + places]))
+                0, Choices(grouped.offsets, wet_gains > 0, np.array([places, level.nodes + places]))
             )
         else:
             values = walk.scratch(level.t, size)
-            # A piece is cut for the sake of its children's room.
+            # Pieces only limit the memory that their children take.
             childless = not kept and level.t + self._folds_last_round >= self._last
             spans = grouped.spans(1 if childless else pieces)
-            walk.each(partial(self._value_piece, grouped, values, _NO_GAPS, None), spans)
+            walk.each(partial(self._value_piece, grouped, values, _NO_WET_GAINS, None), spans)
         return grouped.offsets, values
 
     def _value_piece(
-        self, grouped: Grouped, values: Array, gaps: Array, kept: BestOutcomes | None, span: Span
+        self, grouped: Grouped, values: Array, wet_gains: Array, kept: BestOutcomes | None, span: Span
     ) -> None:
         (groups, nodes), t = grouped.piece(span), grouped.level.t
         shapes, count = next_shapes(self._cells, grouped.level, groups), 2 * len(nodes)
@@ -129,13 +129,13 @@ class AdaptiveWalk:
                 children = Children(
                     shapes, *self._values(RoundNodes(t + 1, rows, runs.reshape(-1, 2), shapes), kept)
                 )
-        back_up(grouped, self._cells, groups, nodes, children, values, gaps)
+        back_up(grouped, self._cells, groups, nodes, children, values, wet_gains)
 
 
 class BestOutcomesAdversary(Machine):
     """Plays the choices that were kept. Where they end, the rest of the game is solved from that node.
 
-    The state is the route of nodes at which choices have ended, the rounds played since, the node and the
+    Its summary is the route of nodes at which choices have ended, the rounds played since, the node and the
     cell. It is None after a move that the pass did not have to value, and the adversary then plays 0.
     """
 

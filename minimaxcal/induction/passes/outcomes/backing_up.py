@@ -58,9 +58,9 @@ def back_up(
     nodes: Array,
     children: Children,
     values: Array,
-    gaps: Array,
+    wet_gains: Array,
 ) -> None:
-    """Write the values of a piece's nodes, and their gaps unless that array is empty."""
+    """Write the values of a piece's nodes, and what outcome 1 gains over 0 unless `wet_gains` is empty."""
     shapes, new_shapes, actions = grouped.level.shapes, children.shapes, len(grouped.mixes)
     now, following = cells.rounds[grouped.level.t : grouped.level.t + 2]
     entries = 2 * max(actions, 2) * shapes.largest
@@ -74,7 +74,7 @@ def back_up(
         cells=shapes.cells,
         offsets=grouped.offsets,
         values=values,
-        gaps=gaps,
+        wet_gains=wet_gains,
         moves=moves,
         pays=pays,
         new_starts=new_shapes.starts,
@@ -100,7 +100,7 @@ def _back_up(
     cells: Array,
     offsets: Array,
     values: Array,
-    gaps: Array,
+    wet_gains: Array,
     moves: Array,
     pays: Array,
     new_starts: Array,
@@ -118,9 +118,9 @@ def _back_up(
     """Write the values of `nodes`, which are listed by group.
 
     `children[y, j]` is an offset in `new_values`. If `last_mixes` is not empty, it is a column of that array:
-    the children then play the last round, and are valued here from `last_pays`. Unless it is empty, `gaps`
-    gets by how much outcome 1 is worse for the forecaster than outcome 0. The arrays from `marks` on are
-    room to work in: a group's `sources` point into `block`, and `amounts` are the payments beside them.
+    the children then play the last round, and are valued here from `last_pays`. Unless it is empty,
+    `wet_gains` gets how much more outcome 1 costs the forecaster than outcome 0. The arrays from `marks` on
+    are scratch: a group's `sources` point into `block`, and `amounts` are the payments beside them.
     """
     (actions, stride), first = mixes.shape, 0
     for row in range(0, groups.size, COLUMNS):
@@ -184,11 +184,11 @@ def _back_up(
                     wet = multiply_add(load(block, line), _term(block, sources, amounts, entry + 1), wet)
                     entry, line, rest = entry + 2, line + LANES, _but_lowest(rest)
                 store(block, results + i * LANES, if_less(dry, wet, wet, dry))
-                if len(gaps):
+                if len(wet_gains):
                     store(block, results + _room(size) + i * LANES, wet - dry)
             _write(values, eight(scratch, 0), block, results, size)
-            if len(gaps):
-                _write(gaps, eight(scratch, 0), block, results + _room(size), size)
+            if len(wet_gains):
+                _write(wet_gains, eight(scratch, 0), block, results + _room(size), size)
         first = last + 1
 
 

@@ -12,7 +12,7 @@ from minimaxcal.core.rationals import nearest_float
 from minimaxcal.games.repeated import Rules
 from minimaxcal.games.vector import Steps, VectorRules
 from minimaxcal.induction.passes.outcomes.costs import splits_by_forecast
-from minimaxcal.induction.states.endings import Endings
+from minimaxcal.induction.states.float_measure import FloatMeasure
 from minimaxcal.induction.states.key_table import KeyTable
 from minimaxcal.induction.states.keys import Packing
 from minimaxcal.induction.states.simplifying import Simplifier
@@ -56,8 +56,8 @@ class Cells:
         self.rules, self.simplifier, self._lock = rules, Simplifier(rules), PicklableLock()
         self._packing = Packing(*self.simplifier.bounds(), self.simplifier.dtype)
         self._actions = rules.shape[0]
-        self._endings, self._finals, self._totals = (
-            Endings(rules),
+        self._measure, self._finals, self._totals = (
+            FloatMeasure(rules),
             KeyTable(self._packing.words(), 0),
             np.empty(0),
         )
@@ -83,7 +83,7 @@ class Cells:
         """A bound on the error of an expected total, if none of its terms is rounded more often than this."""
         # The small terms cover probabilities that are too small for a float.
         largest = max(sum(each.largest_payment for each in self.rounds), 2.0**-900)
-        return (Fraction(roundings, 2**52) + Fraction(1, 2**900)) * Fraction(largest) + self._endings.error
+        return (Fraction(roundings, 2**52) + Fraction(1, 2**900)) * Fraction(largest) + self._measure.error
 
     def _fill(self, t: int, cells: Array, actions: Array) -> None:
         now, left = self.rounds[t], self.rules.horizon - t - 1
@@ -109,7 +109,7 @@ class Cells:
     def _final_totals(self, states: Array) -> Array:
         numbers = self._finals.add(self._packing.pack(states))
         new = self._packing.unpack(self._finals.keys[len(self._totals) :])[0].T
-        totals = self._endings.totals(new if new.dtype == object else new.astype(np.int64))
+        totals = self._measure.totals(new if new.dtype == object else new.astype(np.int64))
         self._totals = np.append(self._totals, totals)
         return self._totals[numbers]
 

@@ -9,7 +9,7 @@ from minimaxcal.core.arrays import distinct_rows
 from minimaxcal.core.budget import Cost, check_budget
 from minimaxcal.games.repeated import RepeatedGame, Rules
 from minimaxcal.induction.states.census import states_in_round
-from minimaxcal.induction.states.endings import Endings
+from minimaxcal.induction.states.float_measure import FloatMeasure
 from minimaxcal.induction.states.simplifying import Simplifier
 from minimaxcal.players.array_forms import ArrayForm, Numbered, array_form
 from minimaxcal.players.machine import Machine
@@ -17,8 +17,8 @@ from minimaxcal.players.machine import Machine
 # No walk of a longer game would end within a month.
 LONGEST_WALK = 45
 
-_PROBED_STATES = 8192
-# Some sequences may share a state. The states still count as doubling if each round multiplies them by this.
+_PROBED_SUMMARIES = 8192
+# Some sequences may share a summary. Summaries still count as doubling if each round multiplies them by this.
 _LEAST_DOUBLING_FACTOR = 1.4
 _SAMPLED_SEQUENCES = 8
 # A sample stops counting at a shape of this size, and takes later ones to go on doubling.
@@ -31,20 +31,20 @@ _MOVE_SECONDS = 6e-10
 _NEW_MOVE_SECONDS = 3e-7
 _CELL_BYTES = 40
 _ACTION_BYTES = 48
-# One of a machine's own states, where they are all kept.
-_STATE_BYTES = 300
+# One of a machine's summaries, where they are all kept.
+_SUMMARY_BYTES = 300
 # What the levels of a walk hold on two threads.
 _WALK_BYTES = 2e8
 
 
-def states_double(machine: Machine, rules: Rules) -> bool:
+def summaries_double(machine: Machine, rules: Rules) -> bool:
     """As the machine declares or else, if it ignores its draws, as its first rounds show."""
     if machine.remembers_outcomes or machine.sees_learner:
         return machine.remembers_outcomes
     form, outcomes = array_form(machine, rules.shape, len(rules.contexts)), rules.shape[1]
     rows, sizes = np.array([form.row(machine.start)], dtype=np.int64), [1, 1, 1]
     for _ in range(min(rules.horizon, LONGEST_WALK) - 1):
-        if len(rows) * outcomes > _PROBED_STATES:
+        if len(rows) * outcomes > _PROBED_SUMMARIES:
             break
         ys = np.arange(outcomes).repeat(len(rows))
         rows = distinct_rows(form.advance(np.tile(rows, (outcomes, 1)), 0, 0 * ys, ys))[0]
@@ -85,23 +85,23 @@ def cost_of_walk(game: RepeatedGame, machine: Machine) -> Cost:
         cells, moves = census, actions * census
     node_seconds = form.seconds if machine.is_predictable else _GUESSED_NODE_SECONDS
     seconds = nodes @ (node_seconds + moves * _MOVE_SECONDS) + cells.sum() * actions * _NEW_MOVE_SECONDS
-    seconds += 0 if simplifier.pays_all else 2 * cells[-1] * Endings(rules).seconds
+    seconds += 0 if simplifier.pays_all else 2 * cells[-1] * FloatMeasure(rules).seconds
     memory = cells.sum() * (_CELL_BYTES + actions * _ACTION_BYTES)
     memory += min(_WALK_BYTES, 32 * nodes @ (moves + 12))
-    memory += nodes.sum() * _STATE_BYTES * (isinstance(form, Numbered) and machine.remembers_outcomes)
+    memory += nodes.sum() * _SUMMARY_BYTES * (isinstance(form, Numbered) and machine.remembers_outcomes)
     return Cost(float(memory), float(seconds), is_reliable=machine.is_predictable)
 
 
 def _sample(simplifier: Simplifier, machine: Machine, rng: random.Random) -> Iterator[tuple[float, float]]:
     """Along a random sequence of outcomes: each round's cells, and their moves."""
-    state, cells, growth = machine.start, np.zeros((simplifier.width, 1), simplifier.dtype), 1.0
+    summary, cells, growth = machine.start, np.zeros((simplifier.width, 1), simplifier.dtype), 1.0
     for left in reversed(range(simplifier.rules.horizon)):
         check_budget()
-        played, y = [x for x, p in enumerate(machine.mix(state)) if p], rng.getrandbits(1)
+        played, y = [x for x, p in enumerate(machine.mix(summary)) if p], rng.getrandbits(1)
         yield growth * cells.shape[1], growth * cells.shape[1] * max(len(played), 2)
         if not left:
             return
-        state = machine.advance(state, 0, y)
+        summary = machine.advance(summary, 0, y)
         if cells.shape[1] > _MOST_SAMPLED_CELLS:
             growth *= min(len(played), 2)
         else:

@@ -1,6 +1,6 @@
 """Sorts a round's nodes into groups, which share a shape and a support, and finds the shapes that follow.
 
-A support is a set of actions, as bits. Shape `s` is `cells[starts[s]:starts[s + 1]]`.
+A node's support is the set of actions that its mix plays, as bits.
 """
 
 from itertools import pairwise

@@ -38,10 +38,10 @@ class ObliviousWalk:
         self._parts: list[tuple[int, list[CellTables]]] = []
         # How many more roundings than in the adaptive walk can touch one of the probabilities or sums.
         self.roundings, self.cells = 0, []
-        for own, rules in parts_of(walk.rules):
+        for forecast, rules in parts_of(walk.rules):
             cells = Cells(rules)
             tables = [cells.fill_round(t, np.arange(rules.shape[0])) for t in range(rules.horizon)]
-            self._parts.append((own, tables))
+            self._parts.append((forecast, tables))
             self.roundings += sum(int(np.bincount(each.moves.ravel()).max()) for each in tables[:-1])
             self.roundings += sum(int(np.count_nonzero(each.pays)) for each in tables)
             self.cells.append(cells)
@@ -89,10 +89,10 @@ class ObliviousWalk:
         t, tiles, last, scratch = level.t, count // LANES, level.t == self._last, self._walk.scratch
         paid, weights = scratch(("paid", t), 2, count), []
         paid[:] = level.paid[first : first + count]
-        for (own, tables), before in zip(self._parts, level.weights, strict=True):
+        for (forecast, tables), before in zip(self._parts, level.weights, strict=True):
             size = 0 if last else len(tables[t + 1].moves)
-            following = scratch((own, t), 2, tiles, size, LANES)
-            _spread(before[first // LANES :][:tiles], mixes, first, own, *tables[t], following, paid)
+            following = scratch((forecast, t), 2, tiles, size, LANES)
+            _spread(before[first // LANES :][:tiles], mixes, first, forecast, *tables[t], following, paid)
             weights.append(following.reshape(2 * tiles, size, LANES))
         if last:
             return _Level(t + 1, level.rows, paid.ravel(), weights)
@@ -105,7 +105,7 @@ def _spread(
     weights: Array,
     mixes: Array,
     first: int,
-    own: int,
+    forecast: int,
     moves: Array,
     pays: Array,
     following: Array,
@@ -114,8 +114,8 @@ def _spread(
     """Play one round from the nodes that start at column `first` of `mixes`.
 
     `weights[tile, cell, lane]` is a probability, and `following[y]` gets those after the outcome `y`, unless
-    it has no cells. The expected payments are added to `paid[y]`. If `own` is not negative there are two
-    actions: any forecast but `own`, and `own`.
+    it has no cells. The expected payments are added to `paid[y]`. If `forecast` is not negative there are
+    two actions: any other forecast, and that one.
     """
     (tiles, size, _), actions, stride = weights.shape, moves.shape[1], mixes.shape[1]
     lines = following.shape[2] * LANES
@@ -126,8 +126,8 @@ def _spread(
             store(following, wet_at + line, splat(0))
         dry, wet = load(paid, node), load(paid, tiles * LANES + node)
         for x in range(actions):
-            share = load(mixes, (x if own < 0 else own) * stride + first + node)
-            if own >= 0 and x == 0:
+            share = load(mixes, (x if forecast < 0 else forecast) * stride + first + node)
+            if forecast >= 0 and x == 0:
                 share = splat(1) - share
             for cell in range(size):
                 weight, move = share * load(weights, (tile * size + cell) * LANES), 2 * (cell * actions + x)

@@ -18,7 +18,7 @@ from minimaxcal.runtime.threads import in_parallel, thread_count
 from minimaxcal.runtime.vector_widths import aligned
 
 REMEDY = "Lower N or T."
-# A node's state, mix and indices take about as much room and time as this many cells.
+# A node's summary, mix and indices take about as much room and time as this many cells.
 NODE_CELLS = 12
 
 # A large level is cut into pieces of this many cells.
@@ -39,7 +39,7 @@ _Done = TypeVar("_Done")
 
 
 class OutcomeWalk:
-    """Rows have a line for each node, and mixes a column. `sequences` counts the nodes of the last round."""
+    """Arrays are `rows[node]` and `mixes[x, node]`. `sequences` counts the nodes of the last round."""
 
     def __init__(
         self,

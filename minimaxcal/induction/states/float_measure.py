@@ -18,8 +18,8 @@ _LARGEST_SCALE = 2**400  # beyond it, the square of a bias could underflow
 _LEAST_SIZE = 2.0**-900  # errors in proportion to this cover underflow
 
 
-class Endings:
-    """Evaluates final states.
+class FloatMeasure:
+    """The measure's totals in final states.
 
     Attributes
     ----------
@@ -32,7 +32,7 @@ class Endings:
     def __init__(self, rules: Rules) -> None:
         self._rules, measure = rules, rules.measure
         norm = rules.horizon * rules.step_norm
-        self._norm, self.largest = nearest_float(norm), nearest_float(norm * _stretch(rules))
+        self._norm, self.largest = nearest_float(norm), nearest_float(norm * _total_over_norm(rules))
         self._vectorized = None
         # Floats stand in for an exact form only where they are known to be near it.
         is_near = measure.vectorized and measure.well_conditioned and rules.scale < _LARGEST_SCALE
@@ -71,7 +71,7 @@ class Endings:
         return totals, ROUNDING * max(largest, _LEAST_SIZE)
 
 
-def _stretch(rules: Rules) -> Fraction:
+def _total_over_norm(rules: Rules) -> Fraction:
     """How many times the l1 norm of the biases a total is known to reach, or else 1."""
     measure = rules.measure
     if measure.distinguishers and measure.distinguishers.vertices and not measure.at_most_ece:

@@ -16,7 +16,7 @@ from minimaxcal.players.machine import Machine
 from minimaxcal.strategies.adversaries import Coin, FixedSequence
 
 
-def floors(
+def direct_bounds(
     game: RepeatedGame, forecaster: Machine, sequence: Sequence[int]
 ) -> list[tuple[Fraction, Machine]]:
     """Errors that are proven for the forecaster, each with the adversary that forces it."""
