@@ -26,7 +26,8 @@ from minimaxcal.players.sides import Adversary, Forecaster
 
 # From a history, or a tree's information set, to the probabilities of the player's actions.
 Strategy = Callable[..., tuple[Fraction, ...]]
-# Builds the adversary (player 1) and the forecaster (player 2).
+# Builds the adversary (player 1) and the forecaster (player 2). It must not refer to its own result, which
+# would then be pickled inside itself, over and over.
 Players = Callable[[], tuple[Strategy, Strategy]]
 
 SEARCH, SPANS = "search", "spans"

@@ -70,12 +70,13 @@ def result_of(
         return bind(
             game,
             adversary,
-            forecaster.with_guarantee(result.upper if backup.plays_alone else None),
+            forecaster.with_guarantee(guarantee if backup.plays_alone else None),
             backup.name,
         )
 
     method = next((side.method for side in (bracket.above, bracket.below) if side), "theorem")
     result = proven(bracket.lower, bracket.upper, method, players=players, notes=notes, exact=False)
+    guarantee = result.upper
     return result
 
 

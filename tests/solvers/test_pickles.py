@@ -9,6 +9,8 @@ from fractions import Fraction
 import pytest
 
 import minimaxcal as mc
+from minimaxcal.core import pickling
+from minimaxcal.core.pickling import dumps
 
 GRID = mc.Grid.midpoints(2)
 SMALL = mc.CalibrationGame(GRID, 4)
@@ -45,12 +47,17 @@ RESULTS = {
 
 
 @pytest.mark.parametrize("kind", RESULTS)
-def test_a_result_keeps_its_numbers_and_its_strategies(kind):
+def test_a_result_keeps_its_numbers_and_its_strategies(kind, monkeypatch):
     result = RESULTS[kind]()
     before = copied(copied(result))
     expected = plays(result)
     for twin in (before, copied(result)):
         assert (type(twin), twin.to_dict(), plays(twin)) == (type(result), result.to_dict(), expected)
+
+    packed = []
+    monkeypatch.setattr(pickling, "dumps", lambda players: packed.append(players) or dumps(players))
+    pickle.dumps(result)
+    assert 0 < len(packed) == len(set(packed)), "it is pickled inside itself"
 
 
 def test_a_search_keeps_the_adversary_that_it_found():

@@ -28,7 +28,8 @@ def bad_spells(game: CalibrationGame, forecaster: Machine, form: ArrayForm, work
     """The worst sequence that about this much work finds, for a forecaster who ignores its draws."""
     rng, edges = np.random.default_rng(0), np.array(game.grid.edges, float)
     round_seconds = _ROUND_SECONDS + _POPULATION * (form.seconds + len(game.grid) * _ENTRY_SECONDS)
-    generations = int(np.clip(work / WORK_PER_SECOND / round_seconds / game.horizon, 1, _MOST_GENERATIONS))
+    affordable = int(work / WORK_PER_SECOND / round_seconds / game.horizon)
+    generations = max(1, min(affordable, game.horizon, _MOST_GENERATIONS))  # a short game has few spells
 
     def drawn(count: int) -> Array:
         """By sequence and spell: when it begins, as a share of the game, and its rate of rain."""

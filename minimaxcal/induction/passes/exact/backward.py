@@ -56,10 +56,11 @@ def solve(
     lower, upper, exact = transition.payment(total), transition.payment(total + lost), positions.exact
 
     def built() -> tuple[Adversary, Forecaster]:
-        first, second = players(induction, result.upper)
+        first, second = players(induction, guarantee)
         return first, player(game, blind, "forecaster", second.name) if blind else second
 
     result = proven(lower, upper, "induction", players=built, exact=exact, notes=[FLOAT_NOTE] * (not exact))
+    guarantee = result.upper
     return result
 
 

@@ -52,10 +52,11 @@ class GeneralPass(Valuation, Generic[_Rounds]):
             payment(value - error),
             payment(value + error),
             "induction",
-            players=lambda: players(self, result.upper),
+            players=lambda: players(self, guarantee),
             notes=[FLOAT_NOTE] * (not self.rounds.exact),
             exact=False,
         )
+        guarantee = result.upper
         return result
 
     def values(self, t: int, positions: list[Position]) -> list[Rational]:

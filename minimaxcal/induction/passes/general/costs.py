@@ -55,7 +55,7 @@ class Sizes(NamedTuple):
     def with_round(self, positions: int) -> "Sizes":
         return Sizes(self.rounds + 1, self.total + positions, positions, self.last)
 
-    def trend(self, rounds: float, degree_share: float = 1) -> tuple[float, float]:
+    def trend(self, rounds: float, degree_share: float) -> tuple[float, float]:
         """The positions of so many more rounds, and of the last of them, if they follow a power of the round.
 
         The power is this share of the one that fits the last two rounds.
