@@ -5,8 +5,11 @@ import numpy as np
 import pytest
 
 import minimaxcal as mc
+from minimaxcal.core.budget import Budget
 from minimaxcal.induction.passes.independent_draws import IndependentDraws
+from minimaxcal.induction.search.interval import search
 from minimaxcal.induction.search.spells import bad_spells
+from minimaxcal.players.sides import machine_of
 from minimaxcal.solvers.named import resolve, resolve_both
 
 
@@ -52,7 +55,7 @@ def test_a_long_sequence_gives_the_binomial_mean():
 @pytest.mark.parametrize("name", ["approachability", "approachability-realized"])
 def test_a_search_of_a_long_game_finds_what_constant_rain_is_proven_to_force(name):
     game = mc.CalibrationGame(mc.Grid.midpoints(3), 600)
-    found = mc.compare(game, [name], tolerance=1e-2)[name]
+    found = search(game, machine_of(mc.forecaster(name, game)), Budget.of(), work=1)
     assert 600 * found.lower - 100 > 86 / 225 * 200**0.5
     assert found.lower <= mc.expected_error(game, name, found.adversary).upper
 

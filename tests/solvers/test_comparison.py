@@ -25,11 +25,11 @@ def test_the_reference_values_at_the_theorems_horizon(cli):
     assert max(map(len, run.out.splitlines())) <= 100
 
 
-def test_a_trivial_upper_end_is_left_out_of_the_table_and_kept_in_json(cli):
-    command = "compare", "-N", 3, "-T", 36, "--forecaster", "foster-vohra"
-    row = next(line for line in cli(*command).out.splitlines() if line.startswith("foster-vohra"))
+def test_a_trivial_upper_end_is_left_out_of_the_table_and_kept_in_the_frame():
+    table = mc.compare(mc.CalibrationGame(mc.Grid.midpoints(3), 36), ["foster-vohra"])
+    row = next(line for line in str(table).splitlines() if line.startswith("foster-vohra"))
     assert row.split()[1::2] == [">=", ">=", "search"]
-    assert cli(*command, "--json").json[1]["upper"] == pytest.approx(5 / 6)
+    assert table.to_frame()["upper"].iloc[1] == pytest.approx(5 / 6)
 
 
 def test_json(cli):
