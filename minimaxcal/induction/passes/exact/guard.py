@@ -66,8 +66,8 @@ class Guard:
         elif adversary and not forecaster and _keeps_history(adversary):
             self._branching = rows
         # Where positions are whole histories, their growth so far is likely to go on.
-        blind = forecaster and not adversary and game.adversary == "oblivious"
-        self._unmerged = blind or any(map(_keeps_history, sides))
+        self._blind = forecaster and not adversary and game.adversary == "oblivious"
+        self._unmerged = self._blind or any(map(_keeps_history, sides))
         self._census, self._begun = census, False
 
     def begin(self, listed: Sequence[int] = ()) -> None:
@@ -99,6 +99,8 @@ class Guard:
             # The rounds' sizes are taken to be a power of t, and summed over half of the rounds left.
             degree = math.log(max(size / self._previous_size, 1)) / math.log(1 + 1 / t)
             trend = size * capped_power(1 + left / 2 / (t + 1), degree, _HUGE) * left / 2 / (degree + 1)
+            if self._blind and size >= 2 * self._previous_size:  # each sequence has a belief of its own
+                trend = max(trend, size * capped_power(2, left, _HUGE))
         to_come = max(to_come, min(trend, self._census - self._listed))
         projected_seconds = (self._listed + max(to_come, trend)) * (seconds + self._side_seconds)
         if projected_seconds > self._most_seconds(is_exact):
