@@ -204,3 +204,11 @@ def test_a_game_too_large_is_refused_before_its_payoffs_are_built():
 def test_a_set_of_contexts_has_one_order():
     names = ["".join(letters) for letters in product("abc", repeat=2)]
     assert mc.multicalibration_game(TWO, 1, {"all": set(names)}).contexts == tuple(names)
+
+
+def test_a_context_of_chance_zero_is_not_counted():
+    grid = mc.Grid.midpoints(2)
+    groups = {"first": ["a", "b"], "second": ["b", "c"]}
+    game = mc.multicalibration_game(grid, 40, groups, chances={"a": 0, "b": 1, "c": 0})
+    alone = mc.solve(mc.CalibrationGame(grid, 40))
+    assert mc.solve(game, max_memory="300MB").value == pytest.approx(alone.value, abs=1e-11)
