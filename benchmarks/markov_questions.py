@@ -65,8 +65,13 @@ def value_iteration(game: mc.MarkovGame) -> float:
 
 
 def timed(work: Callable[[], object]) -> tuple[object, float]:
-    started = time.perf_counter()
-    return work(), time.perf_counter() - started
+    """Work that takes under a second is repeated for that long, and its best time counts."""
+    times: list[float] = []
+    while sum(times) < 1:
+        started = time.perf_counter()
+        answer = work()
+        times.append(time.perf_counter() - started)
+    return answer, min(times)
 
 
 QUESTIONS = {

@@ -49,6 +49,7 @@ class VectorizedTotal:
         else:
             rows = [[nearest_float(Fraction(bias, self._scale)) for bias in row] for row in scaled.tolist()]
             biases = np.array(rows, order="F")
+        counts = np.asfortranarray(counts)
         totals = self._finite(biases, counts)
         if not self._measure.well_conditioned:
             self._refuse_jumps(biases, counts, totals)

@@ -13,7 +13,7 @@ from minimaxcal.runtime.threads import PicklableLock
 
 _ARRAY_SECONDS = 8e-9  # per state and coordinate
 _PYTHON_SECONDS = 3e-6
-_ENTRIES_AT_ONCE = 2**15  # so that a total's temporary arrays stay in the cache
+_ENTRIES_AT_ONCE = 2**17  # so that a total's temporary arrays stay in the cache
 _LARGEST_SCALE = 2**400  # beyond it, the square of a bias could underflow
 _LEAST_SIZE = 2.0**-900  # errors in proportion to this cover underflow
 

@@ -99,8 +99,9 @@ class Guard:
             # The rounds' sizes are taken to be a power of t, and summed over half of the rounds left.
             degree = math.log(max(size / self._previous_size, 1)) / math.log(1 + 1 / t)
             trend = size * capped_power(1 + left / 2 / (t + 1), degree, _HUGE) * left / 2 / (degree + 1)
-            if self._blind and size >= 2 * self._previous_size:  # each sequence has a belief of its own
-                trend = max(trend, size * capped_power(2, left, _HUGE))
+            if self._blind and (widening := size / self._previous_size / 2) >= 1:
+                # Each sequence has a belief of its own, and the beliefs widen ever more slowly.
+                trend = max(trend, size * capped_power(2 * widening ** (1 / 3), left, _HUGE))
         to_come = max(to_come, min(trend, self._census - self._listed))
         projected_seconds = (self._listed + max(to_come, trend)) * (seconds + self._side_seconds)
         if projected_seconds > self._most_seconds(is_exact):
