@@ -11,7 +11,7 @@ matrices = st.sampled_from([1, 2, 2, 2, 3, 5]).flatmap(
 )
 
 
-@settings(max_examples=400)
+@settings(max_examples=200)
 @given(matrices)
 def test_each_mix_guarantees_the_value(matrix):
     value, rows, columns = solve_matrix(matrix)

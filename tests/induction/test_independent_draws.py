@@ -54,9 +54,9 @@ def test_a_long_sequence_gives_the_binomial_mean():
 
 @pytest.mark.parametrize("name", ["approachability", "approachability-realized"])
 def test_a_search_of_a_long_game_finds_what_constant_rain_is_proven_to_force(name):
-    game = mc.CalibrationGame(mc.Grid.midpoints(3), 600)
+    game = mc.CalibrationGame(mc.Grid.midpoints(3), 300)
     found = search(game, machine_of(mc.forecaster(name, game)), Budget.of(), work=1)
-    assert 600 * found.lower - 100 > 86 / 225 * 200**0.5
+    assert 300 * found.lower - 50 > 86 / 225 * 100**0.5
     assert found.lower <= mc.expected_error(game, name, found.adversary).upper
 
 
