@@ -57,4 +57,5 @@ def robots(side, T):
 for T in HORIZONS:
     ours = mc.solve(robots(5, T))
     print(f"T = {T}: ours {ours}" + (f", published {PUBLISHED[T]:.12f}" if T in PUBLISHED else ""))
-    assert abs(ours.value - PUBLISHED.get(T, ours.value)) < 1e-12
+    if T in PUBLISHED:
+        assert abs(ours.value - PUBLISHED[T]) < 1e-12

@@ -51,4 +51,5 @@ def signs(cells, turns):
 for t in HORIZONS:
     ours = round(mc.solve(signs(7, t)).value)
     print(f"n = 7, t = {t}: ours {ours}, published {PUBLISHED.get(t)}")
-    assert ours == PUBLISHED.get(t, ours)
+    if t in PUBLISHED:
+        assert ours == PUBLISHED[t]
