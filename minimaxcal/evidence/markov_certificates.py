@@ -14,6 +14,7 @@ from minimaxcal.evidence.certificate_files import Fields, Layers, labels, number
 from minimaxcal.games.markov import MarkovGame
 from minimaxcal.games.markov_answers import Lottery
 from minimaxcal.games.markov_table import MarkovTable
+from minimaxcal.games.transition import afresh
 
 # A long game is first tried at horizons that grow by this factor, so that a refusal costs little.
 _HORIZON_FACTOR = 4
@@ -28,7 +29,7 @@ def markov_fields(game: MarkovGame) -> tuple[Fields, Layers]:
     horizon = 1
     while game.horizon and (horizon := _HORIZON_FACTOR * horizon) < game.horizon // 2:
         _nodes_by_round(replace(game, horizon=horizon).rules.tabulated(), game.rules.label)
-    rules = replace(game).rules
+    rules = afresh(game).rules
     table = rules.tabulated()
     rounds = _nodes_by_round(table, rules.label)
     numbers = {node: number for number, node in enumerate(table.numbers.values())}

@@ -12,9 +12,9 @@ from itertools import pairwise
 from minimaxcal.core.errors import InputError
 from minimaxcal.core.rationals import read_count, read_number
 
-# The grids that are chosen by their size. A Farey grid is chosen by its order, which fixes its size.
 # In place of a grid: every number in [0, 1] may be forecast.
 ANY = "any"
+# The grids that are chosen by their size. A Farey grid is chosen by its order, which fixes its size.
 GRID_NAMES = ("midpoints", "right", "endpoints")
 MAX_POINTS = 10_000
 _MAX_FAREY_ORDER = 180  # the last whose grid has at most MAX_POINTS points

@@ -7,9 +7,9 @@ from itertools import chain
 from typing import Any
 
 import numpy as np
-from numpy.typing import NDArray
 
 from minimaxcal.core import lazy_pandas as pd
+from minimaxcal.core.arrays import Floats
 from minimaxcal.core.budget import Budget, spending
 from minimaxcal.core.errors import InputError, TooLargeError
 from minimaxcal.core.mixes import Mix
@@ -30,7 +30,6 @@ _SECONDS_PER_TURN = 2e-5
 # With fewer turns than this in a round, their share of the game's states is no guide to later rounds.
 _TREND_TURNS = 5000
 
-Floats = NDArray[np.float64]
 Columns = dict[str, Any]
 
 
@@ -103,7 +102,7 @@ def _joined(blocks: list[Columns]) -> Columns:
     for name in dict.fromkeys(chain.from_iterable(blocks)):
         by_letter[name.partition("(")[0]].append(name)
     return {
-        name: np.concatenate([block.get(name, np.nan * block["reach"]) for block in blocks])
+        name: np.concatenate([block[name] if name in block else np.nan * block["reach"] for block in blocks])
         for name in chain.from_iterable(by_letter.values())
     }
 

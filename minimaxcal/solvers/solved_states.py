@@ -61,8 +61,8 @@ class SolvedState:
 
     def reaching(self, state: Any, move: Move) -> "SolvedState":
         rules, forecaster, adversary, known = self._play
-        key = played, state = self.played + 1, state
-        if key not in known:
+        played = self.played + 1
+        if (key := (played, state)) not in known:
             own, other = self._summaries
             over = played == rules.horizon
             summaries = (None, None) if over else (forecaster.after(own, move), adversary.after(other, move))

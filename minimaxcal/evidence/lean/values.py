@@ -1,10 +1,10 @@
 """A value's certificate as a Lean file. Only integers and fractions pass from one to the other, no text."""
 
-import math
 from dataclasses import replace
 from fractions import Fraction
 from typing import Any, cast
 
+from minimaxcal import checker
 from minimaxcal.core.errors import InputError
 from minimaxcal.evidence.certificates import check_file
 from minimaxcal.evidence.lean.joining import LEAN_FILE, write_joined
@@ -79,8 +79,8 @@ def write_lean_value(certificate: PathLike, path: PathLike, *, overwrite: bool =
     require_distinct(certificate, path)
     require_writable(path, LEAN_FILE, overwrite=overwrite)
     proof, data = check_file(certificate, _require_value_under_ece)
-    grid, horizon = [Fraction(point) for point in data["grid"]], len(data["rounds"])
-    scale = math.lcm(*(point.denominator for point in grid))
+    grid, horizon = checker.read_grid(data["grid"]), len(data["rounds"])
+    points, scale = checker.scaled(data["grid"])
     ordered = [sorted(rows) for rows in data["rounds"]]
     if _suits_kernel(len(grid), ordered):
         module, tactic, method, rounds = "Soundness", "decide +kernel", _BY_KERNEL, _as_terms(ordered)
@@ -88,7 +88,7 @@ def write_lean_value(certificate: PathLike, path: PathLike, *, overwrite: bool =
         module, tactic, method, rounds = "Parsing", "native_decide", _BY_COMPILER, _as_text(ordered)
     ending = _ENDING.format(
         scale=scale,
-        points=[int(point * scale) for point in grid],
+        points=points,
         bits=data["bits"],
         game=f"[{', '.join(map(str, grid))}] {horizon}",
         lower=Fraction(data["lower"]),

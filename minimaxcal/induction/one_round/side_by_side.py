@@ -50,24 +50,17 @@ def _solve(
     short, long, zero = min(rows, columns), max(rows, columns), splat(0)
     sign, down, across = (1.0, 1, columns) if rows >= columns else (-1.0, columns, 1)
     for tile in range(0, count, LANES):
-        at, least, largest, best, first = (
-            min(tile, count - LANES),
-            splat(np.inf),
-            splat(-np.inf),
-            splat(np.inf),
-            zero,
-        )
+        at = min(tile, count - LANES)
+        least, largest = splat(np.inf), splat(-np.inf)
+        best, first = splat(np.inf), zero
         for j in range(long):
             worst = splat(-np.inf)
             for i in range(short):
                 entry = splat(sign) * load(matrices, (i * down + j * across) * count + at)
                 store(entries, (i * long + j) * LANES, entry)
                 least, worst = _least(least, entry), _largest(worst, entry)
-            first, best, largest = (
-                if_less(worst, best, splat(j), first),
-                _least(best, worst),
-                _largest(largest, worst),
-            )
+            first = if_less(worst, best, splat(j), first)
+            best, largest = _least(best, worst), _largest(largest, worst)
         for k in range(short * long):
             store(entries, k * LANES, load(entries, k * LANES) - least)
         _simplex(
@@ -110,11 +103,9 @@ def _simplex(
             line_ratio = if_less(
                 splat(_LEAST_PIVOT), entry, (_largest(side, zero) + splat(_LEAST_GAIN)) / entry, ratio
             )
-            line, pivot, ratio = (
-                if_less(line_ratio, ratio, splat(i), line),
-                if_less(line_ratio, ratio, entry, pivot),
-                _least(line_ratio, ratio),
-            )
+            line = if_less(line_ratio, ratio, splat(i), line)
+            pivot = if_less(line_ratio, ratio, entry, pivot)
+            ratio = _least(line_ratio, ratio)
         # A lane that has nothing to gain gets no line, and its table stays as it is.
         line = if_less(load(lines, 3 * short * LANES), splat(-_LEAST_GAIN), line, splat(-1))
         store(lines, short * LANES, line)

@@ -68,9 +68,9 @@ class IndependentDraws:
             total += Fraction(math.fsum(wet * means))
         # Each coin rounds a probability three times, and a mean adds at most T + 1 terms: all in proportion
         # to the result. A bias errs by three roundings of its count. The rest covers what was dropped.
-        horizon = self._game.horizon
-        rounding = (total / horizon * (horizon + 4) + 1) / 2**50
-        return max(total / horizon - rounding, Fraction(0)), total / horizon + rounding
+        error = self._game.rules.payment(total)
+        rounding = (error * (self._game.horizon + 4) + 1) / 2**50
+        return max(error - rounding, Fraction(0)), error + rounding
 
     def fraction(self) -> Fraction:
         rules, total = self._game.rules, mpq(0)
@@ -78,7 +78,7 @@ class IndependentDraws:
             (dry_counts, dry), (wet_counts, wet) = (_pmf_in_integers(dry_coins), _pmf_in_integers(wet_coins))
             means = _mean_distances((rules.scale - point) * wet_counts, point * dry_counts, dry)
             total += mpq((wet * means).sum(), wet.sum() * dry.sum())
-        return to_fraction(total / (rules.scale * rules.horizon))
+        return to_fraction(rules.payment(total / rules.scale))
 
     def fraction_cost(self) -> Cost:
         memory = seconds = 0.0

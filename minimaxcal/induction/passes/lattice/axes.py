@@ -10,11 +10,9 @@ from itertools import pairwise
 from typing import Any, NamedTuple
 
 import numpy as np
-from numpy.typing import NDArray
 
+from minimaxcal.core.arrays import Integers
 from minimaxcal.games.grid import Grid
-
-Integers = NDArray[np.int64]
 
 # The window's shape was fitted to the midpoint grids. Every shape gives valid bounds.
 # A side's room follows the variance at this share of the way from the forecast to its cell's edge.

@@ -4,8 +4,9 @@ from collections.abc import Sequence
 
 import numpy as np
 
+from minimaxcal.core.arrays import Integers
 from minimaxcal.games.repeated import Rules
-from minimaxcal.induction.passes.lattice.axes import BiasAxis, Integers
+from minimaxcal.induction.passes.lattice.axes import BiasAxis
 from minimaxcal.induction.passes.lattice.layout import RoundLayout
 
 

@@ -10,13 +10,14 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
+from minimaxcal.core.arrays import Floats, Integers
 from minimaxcal.core.rationals import float_above
 from minimaxcal.files.checkpoints import is_checkpointing, require_unchanged
 from minimaxcal.games.calibration import CalibrationGame
 from minimaxcal.games.repeated import Rules, has_named_measure
-from minimaxcal.induction.passes.lattice.axes import BiasAxis, Integers
+from minimaxcal.induction.passes.lattice.axes import BiasAxis
 from minimaxcal.induction.passes.lattice.cell_states import labels_in, to_biases
-from minimaxcal.induction.passes.lattice.layout import Floats, RoundLayout
+from minimaxcal.induction.passes.lattice.layout import RoundLayout
 from minimaxcal.induction.states.float_measure import FloatMeasure
 from minimaxcal.runtime.threads import in_parallel
 

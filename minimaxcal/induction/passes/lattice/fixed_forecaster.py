@@ -9,12 +9,12 @@ from typing import Any
 
 import numpy as np
 
-from minimaxcal.core.arrays import Array
+from minimaxcal.core.arrays import Array, Floats
 from minimaxcal.core.budget import Budget
 from minimaxcal.core.mixes import Mix, pure_mix
 from minimaxcal.induction.passes.lattice.cell_states import labels_in, to_biases
 from minimaxcal.induction.passes.lattice.lattice import NO_OUTCOMES, LatticePass, Prepared, RoundArrays
-from minimaxcal.induction.passes.lattice.layout import Floats, RoundLayout, locate
+from minimaxcal.induction.passes.lattice.layout import RoundLayout, locate
 from minimaxcal.induction.passes.lattice.ranking import CORES, Ranking
 from minimaxcal.players.array_forms import BiasForm
 from minimaxcal.players.machine import Machine

@@ -13,7 +13,7 @@ from typing import Any, ClassVar, NamedTuple
 
 import numpy as np
 
-from minimaxcal.core.arrays import Array
+from minimaxcal.core.arrays import Array, Floats
 from minimaxcal.core.budget import Budget
 from minimaxcal.core.errors import TooLargeError
 from minimaxcal.core.progress import task
@@ -24,7 +24,6 @@ from minimaxcal.induction.passes.lattice.final_round import FinalRound
 from minimaxcal.induction.passes.lattice.layout import (
     BLOCK,
     LANES,
-    Floats,
     LabelMoves,
     RoundLayout,
     connect,

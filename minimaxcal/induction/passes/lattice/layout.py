@@ -9,16 +9,13 @@ from collections.abc import Sequence
 from typing import NamedTuple
 
 import numpy as np
-from numpy.typing import NDArray
 
-from minimaxcal.core.arrays import Array
-from minimaxcal.induction.passes.lattice.axes import BiasAxis, Integers
+from minimaxcal.core.arrays import Array, Floats, Integers
+from minimaxcal.induction.passes.lattice.axes import BiasAxis
 from minimaxcal.runtime.vector_widths import LANES as LANES
 
 BLOCK = 128  # states solved side by side
 MISSING = -1
-
-Floats = NDArray[np.float64]
 
 
 class RoundLayout(NamedTuple):

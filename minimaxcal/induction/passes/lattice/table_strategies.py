@@ -6,13 +6,14 @@ from typing import Any
 
 from gmpy2 import mpq
 
+from minimaxcal.core.arrays import Floats
 from minimaxcal.core.matrix_game import Equilibrium
 from minimaxcal.core.mixes import Mix
 from minimaxcal.core.rationals import Rational
 from minimaxcal.games.repeated import State
 from minimaxcal.induction.one_round.backups import Kind
 from minimaxcal.induction.passes.lattice.axes import Window
-from minimaxcal.induction.passes.lattice.layout import Floats, RoundLayout, locate
+from minimaxcal.induction.passes.lattice.layout import RoundLayout, locate
 from minimaxcal.induction.passes.lattice.ranking import Labels, Ranking
 from minimaxcal.players.machine import Machine, Picklable
 
